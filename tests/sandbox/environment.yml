@@ -1,0 +1,10 @@
+# The programs that the sandbox takes from conda-forge. `make tools` installs them.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - etcd
+  - kubernetes-client=1.34.3
+  - kubernetes-server=1.34.3
+  - moto=5.1.22
+  - terraform-provider-aws=5.100.0
