@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - etcd
+  - golangci-lint=2.12.2
   - kubernetes-client=1.34.3
   - kubernetes-server=1.34.3
   - moto=5.1.22

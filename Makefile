@@ -1,0 +1,36 @@
+# One set of flags for every build, or the SDKs compile twice. tests/sandbox/toolchain uses the same.
+export GOFLAGS := -trimpath -buildvcs=false
+
+.PHONY: tools lint unit test demo need-go
+
+tools: need-go
+	@go -C tests run ./sandbox/cmd/tools
+	@echo "Building bin/shoal and bin/sandbox"
+	@go build -o bin/shoal ./cmd/shoal
+	@go -C tests build -ldflags "-s -w" -o ../bin/sandbox ./sandbox/cmd/sandbox
+
+lint: need-go
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
+	go vet ./...
+	go -C tests vet ./...
+	@linter=$$(go -C tests run ./sandbox/cmd/tools -which golangci-lint) && \
+		echo "golangci-lint run, in both modules" && "$$linter" run && cd tests && "$$linter" run
+
+unit: need-go
+	go test ./...
+
+test: tools unit
+	go -C tests test -v -count=1 -p 1 -timeout 75m ./...
+
+demo: tools
+	@bin/sandbox --stack-file Pulumi.staging.yaml -- sh -ec '\
+		pulumi up --yes --skip-preview; \
+		printf "\nNodes\n"; \
+		kubectl get nodes --sort-by ".metadata.labels.eks\.amazonaws\.com/nodegroup" \
+			-L eks.amazonaws.com/nodegroup,topology.kubernetes.io/zone,node.kubernetes.io/instance-type; \
+		printf "\nTiDB pods\n"; \
+		kubectl get pods -A -l "app.kubernetes.io/component in (pd,tikv,tidb,tiflash,ticdc)" \
+			-o custom-columns=NAMESPACE:.metadata.namespace,POD:.metadata.name,STATUS:.status.phase,NODE:.spec.nodeName'
+
+need-go:
+	@command -v go >/dev/null || { echo "Shoal needs Go on PATH; install it and try again"; exit 1; }

@@ -1,0 +1,81 @@
+package awsfake
+
+import (
+	"slices"
+	"time"
+)
+
+// Action is what EKS did.
+type Action string
+
+// The actions in a journal.
+const (
+	ClusterCreated        Action = "ClusterCreated"
+	ClusterVersionUpdated Action = "ClusterVersionUpdated"
+	ClusterConfigUpdated  Action = "ClusterConfigUpdated"
+	ClusterDeleted        Action = "ClusterDeleted"
+	AddonCreated          Action = "AddonCreated"
+	AddonUpdated          Action = "AddonUpdated"
+	AddonDeleted          Action = "AddonDeleted"
+	GroupCreated          Action = "GroupCreated"
+	GroupConfigUpdated    Action = "GroupConfigUpdated"
+	GroupDeleted          Action = "GroupDeleted"
+	RollStarted           Action = "RollStarted"
+	RollEnded             Action = "RollEnded"
+	RollFailed            Action = "RollFailed"
+	NodeLaunched          Action = "NodeLaunched"
+	NodeTerminated        Action = "NodeTerminated"
+)
+
+// Event is one entry of the journal.
+type Event struct {
+	Time                        time.Time
+	Action                      Action
+	Cluster, Group, Addon, Node string
+	// Detail is the new version or release, a node's instance ID, or why a roll failed.
+	Detail string
+	// Pods names, as namespace/name, the pods that a node still ran when it was terminated.
+	// Those of DaemonSets are left out.
+	Pods []string
+}
+
+// Journal returns what has happened in every cluster, in order.
+func (e *EKS) Journal() []Event {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.journal)
+}
+
+func (c *cluster) record(event Event) {
+	c.eks.mu.Lock()
+	defer c.eks.mu.Unlock()
+	event.Time, event.Cluster = time.Now(), c.Name
+	c.eks.journal = append(c.eks.journal, event)
+}
+
+// fault is a call that is to fail. An empty cluster means any.
+type fault struct{ cluster, operation string }
+
+// FailNext makes the next call of an operation, such as "UpdateNodegroupVersion", fail with an
+// error that no client retries.
+func (e *EKS) FailNext(operation string) { e.FailNextIn("", operation) }
+
+// FailNextIn is FailNext for one cluster, so that parallel tests leave each other alone.
+func (e *EKS) FailNextIn(cluster, operation string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.faults = append(e.faults, fault{cluster, operation})
+}
+
+func (e *EKS) takeFault(cluster, operation string) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	i := slices.IndexFunc(e.faults, func(f fault) bool {
+		return f.operation == operation && (f.cluster == "" || f.cluster == cluster)
+	})
+	if i < 0 {
+		return nil
+	}
+	e.faults = slices.Delete(e.faults, i, i+1)
+	return refuse("InvalidRequestException", "injected failure of %s", operation)
+}

@@ -1,0 +1,57 @@
+"""Serves moto on a free loopback port, which it prints, with the few corrections the sandbox needs."""
+
+import logging
+
+import flask
+from moto.ec2.models import launch_templates, subnets, vpcs
+from moto.ec2.responses.launch_templates import LaunchTemplates
+from moto.kms import models as kms
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from moto.route53 import models as route53
+from werkzeug.serving import make_server
+
+
+def allow_chosen_id(module, name):
+    """Lets a request choose the new resource's ID, so that a stack file's IDs can be made to exist."""
+    generate = getattr(module, name)
+
+    def choose(*args, **kwargs):
+        chosen = flask.has_request_context() and flask.request.headers.get("X-Sandbox-Id")
+        return chosen or generate(*args, **kwargs)
+
+    setattr(module, name, choose)
+
+
+allow_chosen_id(vpcs, "random_vpc_id")
+allow_chosen_id(subnets, "random_subnet_id")
+allow_chosen_id(kms, "generate_key_id")
+allow_chosen_id(route53, "create_route53_zone_id")
+
+# moto keeps reporting the tags that a launch template was created with.
+launch_templates.LaunchTemplate.tags = property(lambda self: self.get_tags(), lambda self, _: None)
+
+# It also copies those tags into the data of the first version.
+create_version = launch_templates.LaunchTemplate.create_version
+
+
+def create_version_without_own_tags(self, data, description):
+    specifications = data.pop("TagSpecifications", [])
+    specifications = [s for s in specifications if s["ResourceType"] != "launch-template"]
+    if specifications:
+        data["TagSpecifications"] = specifications
+    return create_version(self, data, description)
+
+
+launch_templates.LaunchTemplate.create_version = create_version_without_own_tags
+
+# And it lists 15 templates or versions, with no token for the rest.
+get_int_param = LaunchTemplates._get_int_param
+LaunchTemplates._get_int_param = lambda self, name, default=None: get_int_param(
+    self, name, 10_000 if name == "MaxResults" else default
+)
+
+logging.getLogger("werkzeug").setLevel(logging.ERROR)
+# One thread, because moto's backends have no locks.
+server = make_server("127.0.0.1", 0, DomainDispatcherApplication(create_backend_app))
+print(server.server_port, flush=True)
+server.serve_forever()

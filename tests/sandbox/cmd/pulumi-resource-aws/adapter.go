@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
+)
+
+// adapter forwards each call to the bridge, in the bridge's spelling.
+type adapter struct {
+	pulumirpc.UnimplementedResourceProviderServer
+	// bridge starts it on first use: the engine also loads plugins that it never configures.
+	bridge func() (pulumirpc.ResourceProviderClient, error)
+}
+
+func (*adapter) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
+	return &pulumirpc.PluginInfo{Version: toolchain.AWSVersion}, nil
+}
+
+func (*adapter) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
+	return &emptypb.Empty{}, nil
+}
+
+func (*adapter) CheckConfig(_ context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
+	return &pulumirpc.CheckResponse{Inputs: req.News}, nil
+}
+
+// DiffConfig replaces the provider, and so all its resources, only for a new region.
+func (*adapter) DiffConfig(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	olds, news := req.GetOldInputs().GetFields(), req.GetNews().GetFields()
+	all := map[string]*structpb.Value{}
+	maps.Copy(all, olds)
+	maps.Copy(all, news)
+	diff := &pulumirpc.DiffResponse{Changes: pulumirpc.DiffResponse_DIFF_NONE}
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if strings.HasPrefix(key, "__") || proto.Equal(olds[key], news[key]) {
+			continue
+		}
+		diff.Changes, diff.Diffs = pulumirpc.DiffResponse_DIFF_SOME, append(diff.Diffs, key)
+		if key == "region" {
+			diff.Replaces = []string{key}
+		}
+	}
+	return diff, nil
+}
+
+func (a *adapter) Configure(ctx context.Context, req *pulumirpc.ConfigureRequest) (*pulumirpc.ConfigureResponse, error) {
+	bridge, err := a.bridge()
+	if err != nil {
+		return nil, err
+	}
+	toBridge(providerShapes, req.Args)
+	return bridge.Configure(ctx, req)
+}
+
+func (a *adapter) Invoke(ctx context.Context, req *pulumirpc.InvokeRequest) (*pulumirpc.InvokeResponse, error) {
+	bridge, shapes, err := a.translate(new(string), &req.Tok, req.Args)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := bridge.Invoke(ctx, req)
+	toOfficial(shapes, resp.GetReturn())
+	return resp, err
+}
+
+func (a *adapter) Check(ctx context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
+	bridge, shapes, err := a.translate(&req.Urn, &req.Type, req.Olds, req.News)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := bridge.Check(ctx, req)
+	toOfficial(shapes, resp.GetInputs())
+	return resp, err
+}
+
+func (a *adapter) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	bridge, _, err := a.translate(&req.Urn, &req.Type, req.Olds, req.OldInputs, req.News)
+	if err != nil {
+		return nil, err
+	}
+	return bridge.Diff(ctx, req)
+}
+
+func (a *adapter) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {
+	bridge, shapes, err := a.translate(&req.Urn, &req.Type, req.Properties)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := bridge.Create(ctx, req)
+	toOfficial(shapes, resp.GetProperties())
+	return resp, err
+}
+
+func (a *adapter) Read(ctx context.Context, req *pulumirpc.ReadRequest) (*pulumirpc.ReadResponse, error) {
+	bridge, shapes, err := a.translate(&req.Urn, &req.Type, req.Properties, req.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := bridge.Read(ctx, req)
+	toOfficial(shapes, resp.GetProperties(), resp.GetInputs())
+	return resp, err
+}
+
+func (a *adapter) Update(ctx context.Context, req *pulumirpc.UpdateRequest) (*pulumirpc.UpdateResponse, error) {
+	bridge, shapes, err := a.translate(&req.Urn, &req.Type, req.Olds, req.OldInputs, req.News)
+	if err != nil {
+		return nil, err
+	}
+	resp, err := bridge.Update(ctx, req)
+	toOfficial(shapes, resp.GetProperties())
+	return resp, err
+}
+
+func (a *adapter) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*emptypb.Empty, error) {
+	bridge, _, err := a.translate(&req.Urn, &req.Type, req.Properties, req.OldInputs)
+	if err != nil {
+		return nil, err
+	}
+	return bridge.Delete(ctx, req)
+}
+
+// translate rewrites a request's URN, token and properties in place.
+func (a *adapter) translate(urn, token *string, properties ...*structpb.Struct) (pulumirpc.ResourceProviderClient, []shape, error) {
+	bridged, shapes, err := lookup(*token)
+	if err != nil {
+		return nil, nil, err
+	}
+	*urn, *token = strings.Replace(*urn, *token+"::", bridged+"::", 1), bridged
+	toBridge(shapes, properties...)
+	bridge, err := a.bridge()
+	return bridge, shapes, err
+}

@@ -1,0 +1,86 @@
+// Command pulumi-resource-aws answers as the official AWS plugin.
+//
+// The official plugin wraps the Terraform provider. This one reaches the same provider through
+// Pulumi's dynamic bridge, so validation, replacement rules and API calls are the real ones.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"math"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"time"
+
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/proc"
+)
+
+func main() {
+	if len(os.Args) < 2 {
+		log.Fatal("this is a Pulumi plugin, for the engine to start")
+	}
+	engine := os.Args[len(os.Args)-1]
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	server := grpc.NewServer(grpc.MaxRecvMsgSize(math.MaxInt32))
+	pulumirpc.RegisterResourceProviderServer(server, &adapter{
+		bridge: sync.OnceValues(func() (pulumirpc.ResourceProviderClient, error) { return startBridge(engine) }),
+	})
+	go exitWithParent()
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	fmt.Println(port)
+	log.Fatal(server.Serve(listener))
+}
+
+// exitWithParent covers an engine that is killed before it can end its plugins.
+func exitWithParent() {
+	parent := os.Getppid()
+	for range time.Tick(time.Second) {
+		if os.Getppid() != parent {
+			os.Exit(1)
+		}
+	}
+}
+
+// stopBridge keeps the bridge's lifeline from the garbage collector. Exiting is what cuts it.
+var stopBridge func()
+
+func startBridge(engine string) (pulumirpc.ResourceProviderClient, error) {
+	cmd := exec.Command(os.Getenv("SANDBOX_BRIDGE"), engine)
+	cmd.Stderr = os.Stderr
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if stopBridge, err = proc.Spawn(cmd); err != nil {
+		return nil, fmt.Errorf("starting the bridge: %w", err)
+	}
+	var port int
+	if _, err := fmt.Fscanln(stdout, &port); err != nil {
+		stopBridge()
+		return nil, fmt.Errorf("reading the bridge's port: %w", err)
+	}
+	conn, err := grpc.NewClient(fmt.Sprintf("127.0.0.1:%d", port),
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
+	if err != nil {
+		return nil, err
+	}
+	bridge := pulumirpc.NewResourceProviderClient(conn)
+	_, err = bridge.Parameterize(context.Background(), &pulumirpc.ParameterizeRequest{
+		Parameters: &pulumirpc.ParameterizeRequest_Args{Args: &pulumirpc.ParameterizeRequest_ParametersArgs{
+			Args: []string{os.Getenv("SANDBOX_TERRAFORM_AWS"), "--provider-name", "aws", "--include", strings.Join(terraformNames(), ",")},
+		}},
+	})
+	return bridge, err
+}

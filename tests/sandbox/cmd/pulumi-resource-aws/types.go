@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// kind is a resource type or function of the official plugin.
+type kind struct {
+	// terraform is its Terraform name, without "aws_".
+	terraform string
+	shapes    []shape
+}
+
+var kinds = map[string]kind{
+	"aws:cloudwatch/logGroup:LogGroup":                        {terraform: "cloudwatch_log_group"},
+	"aws:ec2/eip:Eip":                                         {terraform: "eip"},
+	"aws:ec2/internetGateway:InternetGateway":                 {terraform: "internet_gateway"},
+	"aws:ec2/launchTemplate:LaunchTemplate":                   {terraform: "launch_template"},
+	"aws:ec2/natGateway:NatGateway":                           {terraform: "nat_gateway"},
+	"aws:ec2/route:Route":                                     {terraform: "route"},
+	"aws:ec2/routeTable:RouteTable":                           {terraform: "route_table"},
+	"aws:ec2/routeTableAssociation:RouteTableAssociation":     {terraform: "route_table_association"},
+	"aws:ec2/securityGroup:SecurityGroup":                     {terraform: "security_group"},
+	"aws:ec2/securityGroupRule:SecurityGroupRule":             {terraform: "security_group_rule"},
+	"aws:ec2/subnet:Subnet":                                   {terraform: "subnet"},
+	"aws:ec2/vpc:Vpc":                                         {terraform: "vpc"},
+	"aws:ec2/vpcEndpoint:VpcEndpoint":                         {terraform: "vpc_endpoint"},
+	"aws:eks/accessEntry:AccessEntry":                         {terraform: "eks_access_entry"},
+	"aws:eks/accessPolicyAssociation:AccessPolicyAssociation": {terraform: "eks_access_policy_association"},
+	"aws:eks/addon:Addon":                                     {terraform: "eks_addon"},
+	"aws:eks/nodeGroup:NodeGroup":                             {terraform: "eks_node_group"},
+	"aws:iam/openIdConnectProvider:OpenIdConnectProvider":     {terraform: "iam_openid_connect_provider"},
+	"aws:iam/role:Role":                                       {terraform: "iam_role"},
+	"aws:iam/rolePolicy:RolePolicy":                           {terraform: "iam_role_policy"},
+	"aws:iam/rolePolicyAttachment:RolePolicyAttachment":       {terraform: "iam_role_policy_attachment"},
+	"aws:kms/key:Key":                                         {terraform: "kms_key"},
+	"aws:s3/bucketPolicy:BucketPolicy":                        {terraform: "s3_bucket_policy"},
+	"aws:s3/bucketPublicAccessBlock:BucketPublicAccessBlock":  {terraform: "s3_bucket_public_access_block"},
+	"aws:s3/bucketV2:BucketV2":                                {terraform: "s3_bucket"},
+
+	"aws:eks/cluster:Cluster": {"eks_cluster", []shape{
+		{official: "certificateAuthority", bridged: "certificateAuthorities", change: bothInOfficial},
+	}},
+	"aws:route53/record:Record": {"route53_record", []shape{
+		{official: "aliases", bridged: "alias", change: listInOfficial},
+	}},
+	"aws:s3/bucketServerSideEncryptionConfigurationV2:BucketServerSideEncryptionConfigurationV2": {
+		terraform: "s3_bucket_server_side_encryption_configuration",
+	},
+	"aws:s3/bucketLifecycleConfigurationV2:BucketLifecycleConfigurationV2": {"s3_bucket_lifecycle_configuration", []shape{
+		{official: "rules", bridged: "rules", inside: []shape{
+			{official: "abortIncompleteMultipartUpload", bridged: "abortIncompleteMultipartUploads", change: listInBridge},
+			{official: "expiration", bridged: "expirations", change: listInBridge},
+			{official: "noncurrentVersionExpiration", bridged: "noncurrentVersionExpirations", change: listInBridge},
+			{official: "filter", bridged: "filters", change: listInBridge, inside: []shape{
+				{official: "and", bridged: "ands", change: listInBridge},
+				{official: "tag", bridged: "tags", change: listInBridge},
+			}},
+		}},
+	}},
+
+	"aws:ec2/getSubnet:getSubnet":                   {terraform: "subnet"},
+	"aws:ec2/getVpc:getVpc":                         {terraform: "vpc"},
+	"aws:eks/getAddonVersion:getAddonVersion":       {terraform: "eks_addon_version"},
+	"aws:iam/getSessionContext:getSessionContext":   {terraform: "iam_session_context"},
+	"aws:index/getCallerIdentity:getCallerIdentity": {terraform: "caller_identity"},
+	"aws:index/getPartition:getPartition":           {terraform: "partition"},
+}
+
+var providerShapes = []shape{{official: "assumeRole", bridged: "assumeRoles", change: listInBridge}}
+
+func terraformNames() []string {
+	var names []string
+	for _, k := range kinds {
+		names = append(names, "aws_"+k.terraform)
+	}
+	return names
+}
+
+// lookup returns the bridge's token for an official one, and how their properties differ.
+func lookup(token string) (string, []shape, error) {
+	k, ok := kinds[token]
+	if !ok {
+		return "", nil, fmt.Errorf("the sandbox's AWS plugin has no %s; add it to tests/sandbox/cmd/pulumi-resource-aws/types.go", token)
+	}
+	var name string
+	for word := range strings.SplitSeq(k.terraform, "_") {
+		name += strings.ToUpper(word[:1]) + word[1:]
+	}
+	if strings.Contains(token, ":get") {
+		name = "get" + name
+	}
+	return "aws:index/" + strings.ToLower(name[:1]) + name[1:] + ":" + name, k.shapes, nil
+}

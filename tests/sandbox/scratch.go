@@ -1,0 +1,95 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/kube"
+)
+
+// scratchProject is the project file without the runtime's options, since the program is prebuilt.
+func scratchProject(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	project, err := parseMapping(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	remove(project, "main")
+	set(project, "runtime", text("go"))
+	return yaml.Marshal(project)
+}
+
+// scratchStackFile points a stack file at the sandbox's passphrase and sources. It edits YAML nodes,
+// so that every scalar keeps its spelling: an unquoted 1.30 must reach Pulumi as the user wrote it.
+func scratchStackFile(file []byte, salt string, sources *kube.Sources) ([]byte, error) {
+	root, err := parseMapping(file)
+	if err != nil {
+		return nil, err
+	}
+	remove(root, "secretsprovider")
+	remove(root, "encryptedkey")
+	set(root, "encryptionsalt", text(salt))
+
+	config := remove(root, "config")
+	if config == nil || config.Kind != yaml.MappingNode {
+		config = &yaml.Node{Kind: yaml.MappingNode}
+	}
+	locations := &yaml.Node{Kind: yaml.MappingNode}
+	set(locations, "charts", text(sources.Charts))
+	set(locations, "tidbCrds", text(sources.TidbCRDs))
+	set(config, "shoal:sources", locations)
+	set(root, "config", config)
+	return yaml.Marshal(root)
+}
+
+func readSalt(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	var file struct{ EncryptionSalt string }
+	err = yaml.Unmarshal(data, &file)
+	return file.EncryptionSalt, err
+}
+
+func parseMapping(data []byte) (*yaml.Node, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(data, &document); err != nil {
+		return nil, err
+	}
+	if len(document.Content) == 0 {
+		return &yaml.Node{Kind: yaml.MappingNode}, nil
+	}
+	if document.Content[0].Kind != yaml.MappingNode {
+		return nil, errors.New("the file is not a YAML mapping")
+	}
+	return document.Content[0], nil
+}
+
+// remove takes a key out of a mapping and returns its value, or nil.
+func remove(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			value := mapping.Content[i+1]
+			mapping.Content = slices.Delete(mapping.Content, i, i+2)
+			return value
+		}
+	}
+	return nil
+}
+
+func set(mapping *yaml.Node, key string, value *yaml.Node) {
+	remove(mapping, key)
+	mapping.Content = append(mapping.Content, text(key), value)
+}
+
+func text(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+}

@@ -1,0 +1,101 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
+)
+
+// site is the part of a site that names things which already exist.
+type site struct {
+	EKS struct {
+		Region        string
+		AssumeRole    string `yaml:"assumeRole"`
+		EncryptionKey string `yaml:"encryptionKey"`
+		VPC           struct {
+			ID      string
+			Subnets map[string]string
+		}
+		Access map[string]struct{ Principal string }
+		IAM    struct {
+			ClusterRole         string `yaml:"clusterRole"`
+			NodeRole            string `yaml:"nodeRole"`
+			PermissionsBoundary string `yaml:"permissionsBoundary"`
+		}
+	}
+	NodePools    map[string]pool `yaml:"nodePools"`
+	TidbClusters map[string]struct {
+		Backup struct{ Bucket string }
+		DNS    struct {
+			ZoneID string `yaml:"zoneId"`
+			Name   string
+		}
+		PD, TiKV, TiDB, TiFlash, TiCDC component
+	} `yaml:"tidbClusters"`
+}
+
+type pool struct{ Role string }
+
+type component struct {
+	Nodes   pool
+	Storage struct {
+		EncryptionKey string `yaml:"encryptionKey"`
+	}
+}
+
+// seed creates what a stack file says exists, under the file's own IDs.
+func (s *Sandbox) seed(ctx context.Context, data []byte) error {
+	var file struct {
+		Config struct {
+			Sites map[string]site `yaml:"shoal:sites"`
+		}
+	}
+	// A value of the wrong type is for the program to refuse.
+	var wrongType *yaml.TypeError
+	if err := yaml.Unmarshal(data, &file); err != nil && !errors.As(err, &wrongType) {
+		return err
+	}
+	s.seeding.Lock()
+	defer s.seeding.Unlock()
+	for _, site := range file.Config.Sites {
+		if site.EKS.Region == "" {
+			continue
+		}
+		if err := s.aws.Seed(ctx, site.existing()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s site) existing() awsfake.Existing {
+	eks := s.EKS
+	existing := awsfake.Existing{
+		Region:  eks.Region,
+		VPC:     eks.VPC.ID,
+		Subnets: eks.VPC.Subnets,
+		ARNs:    []string{eks.AssumeRole, eks.EncryptionKey, eks.IAM.ClusterRole, eks.IAM.NodeRole, eks.IAM.PermissionsBoundary},
+		Zones:   map[string]string{},
+	}
+	for _, access := range eks.Access {
+		existing.ARNs = append(existing.ARNs, access.Principal)
+	}
+	for _, pool := range s.NodePools {
+		existing.ARNs = append(existing.ARNs, pool.Role)
+	}
+	for _, db := range s.TidbClusters {
+		if db.Backup.Bucket != "" {
+			existing.Buckets = append(existing.Buckets, db.Backup.Bucket)
+		}
+		if db.DNS.ZoneID != "" {
+			existing.Zones[db.DNS.ZoneID] = db.DNS.Name
+		}
+		for _, component := range []component{db.PD, db.TiKV, db.TiDB, db.TiFlash, db.TiCDC} {
+			existing.ARNs = append(existing.ARNs, component.Storage.EncryptionKey, component.Nodes.Role)
+		}
+	}
+	return existing
+}

@@ -1,0 +1,72 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+// Stack is a scratch folder with a selected stack, on a backend of its own.
+type Stack struct {
+	Name, Dir string
+	// Env is the whole environment of the stack's commands.
+	Env map[string]string
+
+	sandbox *Sandbox
+	salt    string
+}
+
+// NewStack makes a stack from the text of a stack file.
+func (s *Sandbox) NewStack(ctx context.Context, name string, file []byte) (*Stack, error) {
+	home, err := os.MkdirTemp(s.dir, "stack-")
+	if err != nil {
+		return nil, err
+	}
+	stack := &Stack{Name: name, Dir: filepath.Join(home, "project"), Env: s.environment(home), sandbox: s}
+	if err := os.Mkdir(stack.Dir, 0o755); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(stack.Dir, "Pulumi.yaml"), s.project, 0o644); err != nil {
+		return nil, err
+	}
+	if output, err := stack.Command(ctx, "pulumi", "stack", "init", name).CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("pulumi stack init %s: %w\n%s", name, err, output)
+	}
+	if stack.salt, err = readSalt(stack.path()); err != nil {
+		return nil, err
+	}
+	return stack, stack.Write(ctx, file)
+}
+
+// Write replaces the stack file, and creates whatever the new one says already exists.
+func (s *Stack) Write(ctx context.Context, file []byte) error {
+	scratch, err := scratchStackFile(file, s.salt, s.sandbox.sources)
+	if err != nil {
+		return fmt.Errorf("reading the stack file: %w", err)
+	}
+	if err := s.sandbox.seed(ctx, file); err != nil {
+		return fmt.Errorf("creating what the stack file says exists: %w", err)
+	}
+	return os.WriteFile(s.path(), scratch, 0o644)
+}
+
+// Command prepares a command in the stack's folder and environment. Ending ctx interrupts it.
+func (s *Stack) Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	// exec would search this process's PATH, where a real pulumi or aws may come first.
+	if own, err := exec.LookPath(filepath.Join(s.sandbox.dir, "bin", name)); err == nil {
+		name = own
+	}
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir = s.Dir
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 10 * time.Second
+	for key, value := range s.Env {
+		cmd.Env = append(cmd.Env, key+"="+value)
+	}
+	return cmd
+}
+
+func (s *Stack) path() string { return filepath.Join(s.Dir, "Pulumi."+s.Name+".yaml") }

@@ -1,0 +1,225 @@
+// Package toolchain fetches and builds the programs that the sandbox runs.
+//
+// Each lives in the user's cache folder under a hash of what it is made from, so that clones share
+// them and a new pin never meets an old binary.
+package toolchain
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// The versions that the tools report.
+const (
+	PulumiVersion     = "3.277.0"
+	LanguageVersion   = "3.62.0"
+	KubernetesVersion = "4.32.0"
+	AWSVersion        = "6.83.4"
+)
+
+const (
+	environmentFile = "tests/sandbox/environment.yml"
+	strip           = "-s -w"
+)
+
+// Tools holds the paths of the programs.
+type Tools struct {
+	// CondaBin holds Python with moto, etcd, the Kubernetes programs and golangci-lint.
+	CondaBin string
+
+	Pulumi, LanguageHost, Bridge, KubernetesPlugin string
+	TerraformAWS, AWSPlugin, AWSCLI                string
+}
+
+// Installer makes the tools of the project in Root, and says on Log what takes long.
+type Installer struct {
+	Root string
+	Log  io.Writer
+}
+
+// FindRoot returns the project's root, which is dir or a folder above it.
+func FindRoot(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, environmentFile)); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("this is not a clone of Shoal: " + environmentFile + " is missing")
+}
+
+// All makes whatever is missing.
+func (in Installer) All(ctx context.Context) (Tools, error) {
+	var tools Tools
+	prefix, err := in.Conda(ctx)
+	if err != nil {
+		return tools, err
+	}
+	tools.CondaBin = filepath.Join(prefix, "bin")
+	found, _ := filepath.Glob(filepath.Join(prefix, "plugins/*/hashicorp/aws/*/*/terraform-provider-aws*"))
+	if len(found) != 1 {
+		return tools, fmt.Errorf("%s holds no Terraform provider for AWS; delete it and run make tools", prefix)
+	}
+	tools.TerraformAWS = found[0]
+
+	for _, tool := range pinned(&tools) {
+		if *tool.path, err = in.pinned(ctx, tool); err != nil {
+			return tools, err
+		}
+	}
+	if tools.AWSPlugin, err = in.Program(ctx, filepath.Join(in.Root, "tests/sandbox/cmd/pulumi-resource-aws")); err != nil {
+		return tools, err
+	}
+	tools.AWSCLI, err = in.Program(ctx, filepath.Join(in.Root, "tests/sandbox/cmd/aws"))
+	return tools, err
+}
+
+// Conda installs environment.yml and returns its prefix.
+func (in Installer) Conda(ctx context.Context) (string, error) {
+	file := filepath.Join(in.Root, environmentFile)
+	return cached("conda", []string{file}, "", func(dir string) error {
+		for _, name := range []string{"micromamba", "mamba", "conda"} {
+			if _, err := exec.LookPath(name); err != nil {
+				continue
+			}
+			_, _ = fmt.Fprintf(in.Log, "Installing moto, Kubernetes and the Terraform provider with %s (once, about 2 minutes)\n", name)
+			return run(exec.CommandContext(ctx, name, "env", "create", "--yes", "--quiet", "--prefix", dir, "--file", file))
+		}
+		return errors.New("the sandbox needs micromamba, mamba or conda on PATH; install one and try again")
+	})
+}
+
+// Program builds the main package in dir into the project's bin folder. Go skips the link when
+// nothing has changed.
+func (in Installer) Program(ctx context.Context, dir string) (string, error) {
+	sum := sha256.Sum256([]byte(dir))
+	out := filepath.Join(in.Root, "bin", "programs", fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]))
+	unlock, err := lock(out)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if _, err := os.Stat(out); err != nil {
+		_, _ = fmt.Fprintf(in.Log, "Building %s (up to 10 minutes when Go's cache is cold)\n", dir)
+	}
+	return out, goBuild(ctx, dir, out, "-ldflags", strip, ".")
+}
+
+// goTool is a program pinned by a module under tests/sandbox/tools.
+type goTool struct {
+	path                    *string
+	module, binary, minutes string
+	args                    []string
+}
+
+func pinned(tools *Tools) []goTool {
+	return []goTool{
+		{&tools.Pulumi, "pulumi", "pulumi", "5", []string{
+			"-ldflags", strip + " -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v" + PulumiVersion,
+			"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
+		}},
+		{&tools.LanguageHost, "language", "pulumi-language-go-host", "1", []string{
+			"-ldflags", strip, "github.com/pulumi/pulumi/sdk/v3/go/pulumi-language-go",
+		}},
+		{&tools.Bridge, "bridge", "bridge", "3", []string{
+			"-ldflags", strip, "github.com/pulumi/pulumi-terraform-bridge/v3/dynamic",
+		}},
+		{&tools.KubernetesPlugin, "kubernetes", "pulumi-resource-kubernetes", "9", []string{
+			// The plugin links a huge generated SDK that it hardly runs.
+			"-gcflags=github.com/pulumi/pulumi-kubernetes/sdk/...=-N -l -dwarf=false",
+			"-ldflags", strip + " -X github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version=v" + KubernetesVersion,
+			".",
+		}},
+	}
+}
+
+func (in Installer) pinned(ctx context.Context, tool goTool) (string, error) {
+	module := filepath.Join(in.Root, "tests/sandbox/tools", tool.module)
+	sources, err := filepath.Glob(filepath.Join(module, "*"))
+	if err != nil {
+		return "", err
+	}
+	dir, err := cached(tool.module, sources, strings.Join(tool.args, " "), func(dir string) error {
+		_, _ = fmt.Fprintf(in.Log, "Building %s (once, about %s min on two cores)\n", tool.binary, tool.minutes)
+		return goBuild(ctx, module, filepath.Join(dir, tool.binary), tool.args...)
+	})
+	return filepath.Join(dir, tool.binary), err
+}
+
+// cached returns the folder for these sources and flags, and has create fill it if need be.
+func cached(name string, sources []string, flags string, create func(dir string) error) (string, error) {
+	hash := sha256.New()
+	hash.Write([]byte(flags))
+	for _, source := range sources {
+		data, err := os.ReadFile(source)
+		if err != nil {
+			return "", err
+		}
+		hash.Write(data)
+	}
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, "shoal", fmt.Sprintf("%s-%x", name, hash.Sum(nil)[:6]))
+	unlock, err := lock(dir)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+
+	// A conda prefix cannot be moved into place, so a marker tells a whole folder from half of one.
+	marker := filepath.Join(dir, ".complete")
+	if _, err := os.Stat(marker); err == nil {
+		return dir, nil
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return "", err
+	}
+	if err := create(dir); err != nil {
+		return "", err
+	}
+	return dir, os.WriteFile(marker, nil, 0o644)
+}
+
+// lock keeps other processes from making path at the same time.
+func lock(path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.Create(path + ".lock")
+	if err != nil {
+		return nil, err
+	}
+	unlock = func() { _ = file.Close() }
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		unlock()
+		return nil, fmt.Errorf("locking %s: %w", path, err)
+	}
+	return unlock, nil
+}
+
+func goBuild(ctx context.Context, dir, out string, args ...string) error {
+	// The Makefile uses the same flags. With any others the SDKs would compile twice.
+	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-trimpath", "-buildvcs=false", "-o", out}, args...)...)
+	cmd.Dir = dir
+	return run(cmd)
+}
+
+func run(cmd *exec.Cmd) error {
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
+	}
+	return nil
+}
