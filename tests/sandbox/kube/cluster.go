@@ -12,7 +12,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/shoal-iac/shoal/tests/sandbox/kube/internal/certmanager"
 	"github.com/shoal-iac/shoal/tests/sandbox/kube/internal/control"
+	"github.com/shoal-iac/shoal/tests/sandbox/kube/internal/operator"
 )
 
 // Cluster is a running Kubernetes cluster. Its methods may be called concurrently.
@@ -20,9 +22,12 @@ type Cluster struct {
 	config    Config
 	admin     *rest.Config
 	env       *control.Env
+	operator  *operator.Operator
 	csiDriver atomic.Bool
 	stops     []func()
 	stopOnce  sync.Once
+	// abortStart does nothing once Start has returned.
+	abortStart context.CancelCauseFunc
 
 	mu       sync.Mutex
 	machines map[string]Node
@@ -33,7 +38,9 @@ type Cluster struct {
 func Start(ctx context.Context, config Config) (*Cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	c := &Cluster{config: config, machines: map[string]Node{}}
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	c := &Cluster{config: config, abortStart: abort, machines: map[string]Node{}}
 	if err := c.start(ctx); err != nil {
 		c.Stop()
 		return nil, fmt.Errorf("start Kubernetes: %w", err)
@@ -57,6 +64,13 @@ func (c *Cluster) start(ctx context.Context) error {
 	}
 	c.stops = append(c.stops, c.env.Stop)
 
+	c.operator = operator.New(c.env)
+	c.env.Loop("kubelet", newKubelet(c).step)
+	c.env.Loop("EBS CSI driver", newEBSDriver(c).step)
+	c.env.Loop("local provisioner", c.provisionLocalDisks)
+	c.env.Loop("load balancer controller", newLoadBalancers(c).step)
+	c.env.Loop("cert-manager", certmanager.New(c.env).Step)
+	c.env.Loop("TiDB Operator", c.operator.Step)
 	return c.bindGroups(ctx)
 }
 
@@ -100,5 +114,5 @@ func (c *Cluster) Journal() []Event {
 // MostStoresDown is the most TiKV stores of a namespace that were ever down at once after their
 // cluster was first ready. Stores that are being added, scaled in or deleted do not count.
 func (c *Cluster) MostStoresDown(namespace string) int {
-	return len(namespace) * 0
+	return c.operator.MostStoresDown(namespace)
 }

@@ -7,6 +7,7 @@ import (
 	"crypto/x509/pkix"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -57,13 +58,15 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		"--tls-cert-file=server.crt", "--tls-private-key-file=server.key",
 		"--service-account-issuer=https://kubernetes.default.svc",
-		"--service-account-key-file=server.key", "--service-account-signing-key-file=server.key",
+		"--service-account-key-file=server.crt", "--service-account-signing-key-file=server.key",
 		"--service-cluster-ip-range=198.19.0.0/16",
 		"--authorization-mode=RBAC", "--token-auth-file=tokens.csv",
 		"--authentication-token-webhook-config-file=webhook.yaml",
 		"--authentication-token-webhook-version=v1", "--authentication-token-webhook-cache-ttl=1s",
 		// Only the node lifecycle controller would lift the taint that this plugin adds.
 		"--disable-admission-plugins=TaintNodesByCondition",
+		// etcd 3.4 cannot stream a list, and clients fall back at once only when they are told so.
+		"--feature-gates=WatchList=false",
 		"--allow-privileged", "--enable-priority-and-fairness=false", "--profiling=false",
 	); err != nil {
 		return err
@@ -132,12 +135,33 @@ func (c *Cluster) run(program string, args ...string) error {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.config.Dir, output, output
 	// Collecting garbage less often spends memory to save start-up time.
 	cmd.Env = []string{"GOGC=200"}
+	// Waiting for the process is up to Spawn, so its end shows here as the closing of a pipe.
+	alive, held, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = held.Close() }()
+	cmd.ExtraFiles = []*os.File{held}
+	go func() {
+		_, _ = io.Copy(io.Discard, alive)
+		_ = alive.Close()
+		c.abortStart(fmt.Errorf("%s ended, saying: %s", program, lastLine(output.Name())))
+	}()
 	stop, err := c.config.Spawn(cmd)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", program, err)
 	}
 	c.stops = append(c.stops, stop)
 	return nil
+}
+
+func lastLine(path string) string {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err.Error()
+	}
+	text := strings.TrimSpace(string(content))
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 func (c *Cluster) createLog(name string) (*os.File, error) {
@@ -160,7 +184,7 @@ func (c *Cluster) awaitAPIServer(ctx context.Context) error {
 		return last == nil, nil
 	})
 	if err != nil {
-		return fmt.Errorf("the API server did not start; its log is in %s: %w", c.config.Dir, errors.Join(err, last))
+		return fmt.Errorf("the API server did not start; its log is in %s: %w", c.config.Dir, errors.Join(context.Cause(ctx), last))
 	}
 	return nil
 }

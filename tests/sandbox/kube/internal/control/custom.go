@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic/dynamicinformer"
@@ -51,23 +50,19 @@ type Object[Spec, Status any] struct {
 	Raw *unstructured.Unstructured `json:"-"`
 }
 
-// Owner is the reference that makes another object go when this one does.
-func (o *Object[Spec, Status]) Owner() []metav1.OwnerReference {
-	return []metav1.OwnerReference{*metav1.NewControllerRef(o, o.GroupVersionKind())}
-}
-
-// WithStatus returns a copy of the whole object that has the status, or nil if it has it already.
-func (o *Object[Spec, Status]) WithStatus(status Status) (*unstructured.Unstructured, error) {
-	if Hash(status) == Hash(o.Status) {
-		return nil, nil
-	}
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&status)
+// Decode reads a custom resource.
+func Decode[Spec, Status any](raw *unstructured.Unstructured) (*Object[Spec, Status], error) {
+	data, err := raw.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
-	updated := o.Raw.DeepCopy()
-	updated.Object["status"] = fields
-	return updated, nil
+	object := &Object[Spec, Status]{Raw: raw}
+	return object, json.Unmarshal(data, object)
+}
+
+// Owner is the reference that makes another object go when this one does.
+func (o *Object[Spec, Status]) Owner() []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(o, o.GroupVersionKind())}
 }
 
 // EachCustom visits the objects of a custom resource that are not being deleted.
@@ -78,11 +73,7 @@ func EachCustom[Spec, Status any](ctx context.Context, e *Env, resource schema.G
 		if raw.GetDeletionTimestamp() != nil {
 			return nil
 		}
-		object := &Object[Spec, Status]{Raw: raw}
-		data, err := raw.MarshalJSON()
-		if err == nil {
-			err = json.Unmarshal(data, object)
-		}
+		object, err := Decode[Spec, Status](raw)
 		if err == nil {
 			err = visit(ctx, object)
 		}
@@ -97,10 +88,15 @@ func EachCustom[Spec, Status any](ctx context.Context, e *Env, resource schema.G
 func SaveStatus[Spec, Status any](ctx context.Context, e *Env, resource schema.GroupVersionResource,
 	object *Object[Spec, Status], status Status, subresource ...string,
 ) error {
-	updated, err := object.WithStatus(status)
-	if updated == nil {
+	if Hash(status) == Hash(object.Status) {
+		return nil
+	}
+	data, err := json.Marshal(status)
+	if err != nil {
 		return err
 	}
+	updated := object.Raw.DeepCopy()
+	updated.Object["status"] = json.RawMessage(data)
 	_, err = e.Dynamic.Resource(resource).Namespace(object.Namespace).Update(ctx, updated, metav1.UpdateOptions{}, subresource...)
 	return err
 }

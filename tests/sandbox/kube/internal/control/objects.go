@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 // The standard labels.
@@ -56,4 +57,20 @@ func Merge(layers ...map[string]string) map[string]string {
 		maps.Copy(merged, layer)
 	}
 	return merged
+}
+
+// IgnoreNotFound is for deleting what a cache still holds but may be gone.
+func IgnoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// IgnoreExists is for creating what a cache lacks but may be there.
+func IgnoreExists[T any](_ T, err error) error {
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
 }

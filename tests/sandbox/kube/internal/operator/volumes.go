@@ -1,0 +1,158 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/kube/internal/control"
+)
+
+const (
+	labelClusterID    = "tidb.pingcap.com/cluster-id"
+	annotationPodName = "tidb.pingcap.com/pod-name"
+	annotationRetired = "tidb.pingcap.com/pvc-defer-deleting"
+)
+
+func claimTemplate(name string, class *string, size resource.Quantity) corev1.PersistentVolumeClaim {
+	return corev1.PersistentVolumeClaim{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+			StorageClassName: class,
+			Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: size}},
+		},
+	}
+}
+
+func (m component) claimTemplates() []corev1.PersistentVolumeClaim {
+	var templates []corev1.PersistentVolumeClaim
+	if m.name == pd || m.name == tikv {
+		templates = append(templates, claimTemplate(m.name, m.spec.StorageClassName, *m.spec.Requests.Storage()))
+	}
+	for i, claim := range m.spec.StorageClaims {
+		templates = append(templates, claimTemplate(fmt.Sprint("data", i), claim.StorageClassName, *claim.Resources.Requests.Storage()))
+	}
+	for _, volume := range m.spec.StorageVolumes {
+		templates = append(templates, claimTemplate(m.name+"-"+volume.Name, cmp.Or(volume.StorageClassName, m.spec.StorageClassName), volume.StorageSize))
+	}
+	return templates
+}
+
+func (m component) claim(template string, ordinal int32) *corev1.PersistentVolumeClaim {
+	return m.env.Claims.Get(m.Namespace, template+"-"+m.podName(ordinal))
+}
+
+func (m component) claims(ordinal int32) []*corev1.PersistentVolumeClaim {
+	var claims []*corev1.PersistentVolumeClaim
+	for _, template := range m.set.Spec.VolumeClaimTemplates {
+		if claim := m.claim(template.Name, ordinal); claim != nil {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+// identify takes the cluster's ID from PD's disks, or makes one if they are all new.
+func (m component) identify() {
+	if m.db.id != "" || m.name != pd || m.readyPods() == 0 {
+		return
+	}
+	for ordinal := range m.replicas() {
+		for _, claim := range m.claims(ordinal) {
+			if volume := m.env.Volumes.Get("", claim.Spec.VolumeName); volume != nil {
+				m.db.id = cmp.Or(m.db.id, volume.Labels[labelClusterID])
+			}
+		}
+	}
+	m.db.id = cmp.Or(m.db.id, fmt.Sprint(time.Now().UnixNano()))
+}
+
+// syncVolumes marks the claims and their volumes, and grows them. No other change reaches them.
+func (m component) syncVolumes(ctx context.Context, templates []corev1.PersistentVolumeClaim) error {
+	if m.identify(); m.db.id == "" {
+		return nil
+	}
+	var errs []error
+	for ordinal := range m.replicas() {
+		for _, template := range templates {
+			claim := m.claim(template.Name, ordinal)
+			if claim == nil || claim.Status.Phase != corev1.ClaimBound {
+				continue
+			}
+			marked := claim.DeepCopy()
+			metav1.SetMetaDataLabel(&marked.ObjectMeta, labelClusterID, m.db.id)
+			metav1.SetMetaDataAnnotation(&marked.ObjectMeta, annotationPodName, m.podName(ordinal))
+			if size := template.Spec.Resources.Requests; size.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) > 0 && m.expandable(claim) {
+				marked.Spec.Resources.Requests = size
+			}
+			errs = append(errs, m.updateClaim(ctx, claim, marked), m.markVolume(ctx, marked, m.Spec.PVReclaimPolicy))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (o *Operator) expandable(claim *corev1.PersistentVolumeClaim) bool {
+	if claim.Spec.StorageClassName == nil {
+		return false
+	}
+	class := o.env.StorageClasses.Get("", *claim.Spec.StorageClassName)
+	return class != nil && class.AllowVolumeExpansion != nil && *class.AllowVolumeExpansion
+}
+
+func (o *Operator) updateClaim(ctx context.Context, claim, changed *corev1.PersistentVolumeClaim) error {
+	if equality.Semantic.DeepEqual(claim, changed) {
+		return nil
+	}
+	_, err := o.env.Client.CoreV1().PersistentVolumeClaims(claim.Namespace).Update(ctx, changed, metav1.UpdateOptions{})
+	return err
+}
+
+// markVolume sets the reclaim policy of a claim's volume, and labels it so that it can be found
+// once the claim is gone.
+func (o *Operator) markVolume(ctx context.Context, claim *corev1.PersistentVolumeClaim, policy corev1.PersistentVolumeReclaimPolicy) error {
+	volume := o.env.Volumes.Get("", claim.Spec.VolumeName)
+	if volume == nil {
+		return nil
+	}
+	marked := volume.DeepCopy()
+	marked.Spec.PersistentVolumeReclaimPolicy = cmp.Or(policy, corev1.PersistentVolumeReclaimRetain)
+	marked.Labels = control.Merge(volume.Labels, claim.Labels, map[string]string{"app.kubernetes.io/namespace": claim.Namespace})
+	if pod, known := claim.Annotations[annotationPodName]; known {
+		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, annotationPodName, pod)
+	}
+	if equality.Semantic.DeepEqual(volume, marked) {
+		return nil
+	}
+	_, err := o.env.Client.CoreV1().PersistentVolumes().Update(ctx, marked, metav1.UpdateOptions{})
+	return err
+}
+
+// retireClaims keeps the claims of a pod that is scaled in, but not for a later pod to use.
+func (m component) retireClaims(ctx context.Context, ordinal int32) error {
+	return control.Each(ctx, slices.DeleteFunc(m.claims(ordinal), retired), func(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+		marked := claim.DeepCopy()
+		metav1.SetMetaDataAnnotation(&marked.ObjectMeta, annotationRetired, time.Now().Format(time.RFC3339))
+		return m.updateClaim(ctx, claim, marked)
+	})
+}
+
+func (m component) deleteRetiredClaims(ctx context.Context, ordinal int32) (gone bool, err error) {
+	claims := slices.DeleteFunc(m.claims(ordinal), func(claim *corev1.PersistentVolumeClaim) bool { return !retired(claim) })
+	return len(claims) == 0, control.Each(ctx, claims, func(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+		options := metav1.NewPreconditionDeleteOptions(string(claim.UID))
+		return control.IgnoreNotFound(m.env.Client.CoreV1().PersistentVolumeClaims(m.Namespace).Delete(ctx, claim.Name, *options))
+	})
+}
+
+func retired(claim *corev1.PersistentVolumeClaim) bool {
+	return metav1.HasAnnotation(claim.ObjectMeta, annotationRetired)
+}
