@@ -53,6 +53,8 @@ func (s *Sandbox) environment(home string) map[string]string {
 		"HTTP_PROXY":  s.proxy.URL,
 		"HTTPS_PROXY": s.proxy.URL,
 		"NO_PROXY":    "127.0.0.1,localhost",
+		// With no kubeconfig, clients would try whatever listens on localhost:8080.
+		"KUBERNETES_MASTER": s.proxy.URL,
 
 		"AWS_ENDPOINT_URL":          s.aws.URL,
 		"AWS_ACCESS_KEY_ID":         awsfake.AccessKeyID,
@@ -69,6 +71,8 @@ func (s *Sandbox) environment(home string) map[string]string {
 		"PULUMI_SKIP_UPDATE_CHECK":                    "true",
 		"PULUMI_IGNORE_AMBIENT_PLUGINS":               "true",
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+		// The provider's waiters mostly sleep, so the default of four steps per core wastes time.
+		"PULUMI_PARALLEL": "64",
 		// Write the state once per run, failed or not. With the CRDs in it, a write per step is slow.
 		"PULUMI_SKIP_CHECKPOINTS": "true",
 

@@ -111,7 +111,7 @@ func (in Installer) Program(ctx context.Context, dir string) (string, error) {
 	}
 	defer unlock()
 	if _, err := os.Stat(out); err != nil {
-		_, _ = fmt.Fprintf(in.Log, "Building %s (up to 10 minutes when Go's cache is cold)\n", dir)
+		_, _ = fmt.Fprintf(in.Log, "Building the program in %s (minutes, if Go has yet to compile its SDKs)\n", dir)
 	}
 	return out, goBuild(ctx, dir, out, "-ldflags", strip, ".")
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -72,6 +73,11 @@ func (a *adapter) Invoke(ctx context.Context, req *pulumirpc.InvokeRequest) (*pu
 }
 
 func (a *adapter) Check(ctx context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
+	for _, name := range kinds[req.Type].lacks {
+		if _, ok := req.GetNews().GetFields()[name]; ok {
+			return nil, fmt.Errorf("the sandbox's AWS plugin cannot set %s on %s", name, req.Type)
+		}
+	}
 	bridge, shapes, err := a.translate(&req.Urn, &req.Type, req.Olds, req.News)
 	if err != nil {
 		return nil, err

@@ -75,8 +75,11 @@ func objectsIn(value *structpb.Value) []*structpb.Struct {
 	return objects
 }
 
-// wrap and unwrap leave nulls and unknowns as they are.
+// wrap and unwrap pair null with the empty list, and leave unknowns as they are.
 func wrap(value *structpb.Value) *structpb.Value {
+	if _, null := value.Kind.(*structpb.Value_NullValue); null {
+		return structpb.NewListValue(&structpb.ListValue{})
+	}
 	if value.GetStructValue() == nil {
 		return value
 	}

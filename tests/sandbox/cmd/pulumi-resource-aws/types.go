@@ -10,6 +10,8 @@ type kind struct {
 	// terraform is its Terraform name, without "aws_".
 	terraform string
 	shapes    []shape
+	// lacks lists official inputs that the bridge would drop in silence.
+	lacks []string
 }
 
 var kinds = map[string]kind{
@@ -21,7 +23,6 @@ var kinds = map[string]kind{
 	"aws:ec2/route:Route":                                     {terraform: "route"},
 	"aws:ec2/routeTable:RouteTable":                           {terraform: "route_table"},
 	"aws:ec2/routeTableAssociation:RouteTableAssociation":     {terraform: "route_table_association"},
-	"aws:ec2/securityGroup:SecurityGroup":                     {terraform: "security_group"},
 	"aws:ec2/securityGroupRule:SecurityGroupRule":             {terraform: "security_group_rule"},
 	"aws:ec2/subnet:Subnet":                                   {terraform: "subnet"},
 	"aws:ec2/vpc:Vpc":                                         {terraform: "vpc"},
@@ -37,18 +38,29 @@ var kinds = map[string]kind{
 	"aws:kms/key:Key":                                         {terraform: "kms_key"},
 	"aws:s3/bucketPolicy:BucketPolicy":                        {terraform: "s3_bucket_policy"},
 	"aws:s3/bucketPublicAccessBlock:BucketPublicAccessBlock":  {terraform: "s3_bucket_public_access_block"},
-	"aws:s3/bucketV2:BucketV2":                                {terraform: "s3_bucket"},
 
-	"aws:eks/cluster:Cluster": {"eks_cluster", []shape{
+	"aws:ec2/securityGroup:SecurityGroup": {terraform: "security_group", shapes: []shape{
+		{official: "egress", bridged: "egresses"},
+		{official: "ingress", bridged: "ingresses"},
+	}},
+	"aws:s3/bucketV2:BucketV2": {terraform: "s3_bucket", lacks: []string{
+		"lifecycleRules", "loggings", "objectLockConfiguration", "replicationConfigurations",
+		"serverSideEncryptionConfigurations", "versionings", "websites",
+	}},
+	"aws:eks/cluster:Cluster": {terraform: "eks_cluster", lacks: []string{"defaultAddonsToRemoves"}, shapes: []shape{
 		{official: "certificateAuthority", bridged: "certificateAuthorities", change: bothInOfficial},
 	}},
-	"aws:route53/record:Record": {"route53_record", []shape{
+	"aws:route53/record:Record": {terraform: "route53_record", shapes: []shape{
 		{official: "aliases", bridged: "alias", change: listInOfficial},
+		{official: "failoverRoutingPolicies", bridged: "failoverRoutingPolicy", change: listInOfficial},
+		{official: "geolocationRoutingPolicies", bridged: "geolocationRoutingPolicy", change: listInOfficial},
+		{official: "latencyRoutingPolicies", bridged: "latencyRoutingPolicy", change: listInOfficial},
+		{official: "weightedRoutingPolicies", bridged: "weightedRoutingPolicy", change: listInOfficial},
 	}},
 	"aws:s3/bucketServerSideEncryptionConfigurationV2:BucketServerSideEncryptionConfigurationV2": {
 		terraform: "s3_bucket_server_side_encryption_configuration",
 	},
-	"aws:s3/bucketLifecycleConfigurationV2:BucketLifecycleConfigurationV2": {"s3_bucket_lifecycle_configuration", []shape{
+	"aws:s3/bucketLifecycleConfigurationV2:BucketLifecycleConfigurationV2": {terraform: "s3_bucket_lifecycle_configuration", shapes: []shape{
 		{official: "rules", bridged: "rules", inside: []shape{
 			{official: "abortIncompleteMultipartUpload", bridged: "abortIncompleteMultipartUploads", change: listInBridge},
 			{official: "expiration", bridged: "expirations", change: listInBridge},
@@ -68,7 +80,11 @@ var kinds = map[string]kind{
 	"aws:index/getPartition:getPartition":           {terraform: "partition"},
 }
 
-var providerShapes = []shape{{official: "assumeRole", bridged: "assumeRoles", change: listInBridge}}
+var providerShapes = []shape{
+	{official: "assumeRole", bridged: "assumeRoles", change: listInBridge},
+	{official: "defaultTags", bridged: "defaultTags", change: listInBridge},
+	{official: "ignoreTags", bridged: "ignoreTags", change: listInBridge},
+}
 
 func terraformNames() []string {
 	var names []string
