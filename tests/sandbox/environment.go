@@ -4,43 +4,51 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
 	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 )
 
-// languageHost makes the host run the program that is already built. The host is older than the
-// CLI, and takes that option only as a flag.
-const languageHost = `#!/bin/sh
-here=$(dirname "$0")
-exec "$here/host" -binary "$here/program" "$@"
+// pluginScript runs a plugin, and ends it if the engine is killed. The engine gives each plugin a
+// process group of its own, which the sandbox's watchdogs do not reach.
+const pluginScript = `#!/bin/sh
+(while kill -0 $PPID; do sleep 1; done; kill -s KILL -- -$$) </dev/null >/dev/null 2>&1 &
+exec %s "$@"
 `
 
 // install lays out the commands and the Pulumi plugins that all stacks share.
 func (s *Sandbox) install(program string) error {
-	const (
-		language   = "pulumi/plugins/language-go-v" + toolchain.LanguageVersion + "/"
-		aws        = "pulumi/plugins/resource-aws-v" + toolchain.AWSVersion + "/"
-		kubernetes = "pulumi/plugins/resource-kubernetes-v" + toolchain.KubernetesVersion + "/"
-	)
-	for link, target := range map[string]string{
-		"bin/pulumi":                s.tools.Pulumi,
-		"bin/aws":                   s.tools.AWSCLI,
-		"bin/kubectl":               filepath.Join(s.tools.CondaBin, "kubectl"),
-		language + "host":           s.tools.LanguageHost,
-		language + "program":        program,
-		aws + "pulumi-resource-aws": s.tools.AWSPlugin,
-		kubernetes + "pulumi-resource-kubernetes": s.tools.KubernetesPlugin,
+	bin := filepath.Join(s.dir, "bin")
+	if err := os.Mkdir(bin, 0o755); err != nil {
+		return err
+	}
+	for _, err := range []error{
+		os.Symlink(s.tools.Pulumi, filepath.Join(bin, "pulumi")),
+		os.Symlink(s.tools.AWSCLI, filepath.Join(bin, "aws")),
+		os.Symlink(filepath.Join(s.tools.CondaBin, "kubectl"), filepath.Join(bin, "kubectl")),
+		// The language host is older than the CLI, and takes the built program only as a flag.
+		s.installPlugin("language-go", toolchain.LanguageVersion, s.tools.LanguageHost, "-binary", program),
+		s.installPlugin("resource-aws", toolchain.AWSVersion, s.tools.AWSPlugin),
+		s.installPlugin("resource-kubernetes", toolchain.KubernetesVersion, s.tools.KubernetesPlugin),
 	} {
-		link = filepath.Join(s.dir, link)
-		if err := os.MkdirAll(filepath.Dir(link), 0o755); err != nil {
-			return err
-		}
-		if err := os.Symlink(target, link); err != nil {
-			return fmt.Errorf("installing %s: %w", filepath.Base(link), err)
+		if err != nil {
+			return fmt.Errorf("installing the sandbox's tools: %w", err)
 		}
 	}
-	return os.WriteFile(filepath.Join(s.dir, language, "pulumi-language-go"), []byte(languageHost), 0o755)
+	return nil
+}
+
+func (s *Sandbox) installPlugin(name, version string, command ...string) error {
+	dir := filepath.Join(s.dir, "pulumi", "plugins", name+"-v"+version)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	var quoted []string
+	for _, word := range command {
+		quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
+	}
+	return os.WriteFile(filepath.Join(dir, "pulumi-"+name), fmt.Appendf(nil, pluginScript, strings.Join(quoted, " ")), 0o755)
 }
 
 // environment is built from nothing but PATH, so that no real credential can be picked up.

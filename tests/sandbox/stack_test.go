@@ -23,8 +23,6 @@ config:
 
 func TestScratchStack(t *testing.T) {
 	ctx := t.Context()
-	// If the caller's environment leaked in, this would hide every stack.
-	t.Setenv("PULUMI_BACKEND_URL", "file://"+t.TempDir())
 	t.Setenv("AWS_PROFILE", "production")
 	box, err := sandbox.Start(ctx, sandbox.Options{Root: "../.."})
 	require.NoError(t, err)

@@ -217,7 +217,7 @@ func (c *cluster) delete(r *http.Request) (any, error) {
 	if err := e.announce(); err != nil {
 		return nil, err
 	}
-	// After a plain success the provider sleeps for about a minute. It gets what a retry of this
+	// After a plain success the provider polls at length to be sure. It gets what a retry of this
 	// call would get, which tells it that the cluster is gone.
 	if strings.Contains(r.UserAgent(), "terraform-provider-aws") {
 		return nil, notFound("No cluster found for name: %s.", c.Name)

@@ -88,11 +88,18 @@ func (a *adapter) Check(ctx context.Context, req *pulumirpc.CheckRequest) (*pulu
 }
 
 func (a *adapter) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+	_, named := req.GetNews().GetFields()[kinds[req.Type].autoNamed]
 	bridge, _, err := a.translate(&req.Urn, &req.Type, req.Olds, req.OldInputs, req.News)
 	if err != nil {
 		return nil, err
 	}
-	return bridge.Diff(ctx, req)
+	resp, err := bridge.Diff(ctx, req)
+	// The official plugin deletes a resource that the program names before it makes the
+	// replacement, even when the name changes too. The dynamic bridge lacks that rule.
+	if named && len(resp.GetReplaces()) > 0 {
+		resp.DeleteBeforeReplace = true
+	}
+	return resp, err
 }
 
 func (a *adapter) Create(ctx context.Context, req *pulumirpc.CreateRequest) (*pulumirpc.CreateResponse, error) {

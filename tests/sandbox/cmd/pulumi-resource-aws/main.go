@@ -14,7 +14,6 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
-	"time"
 
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
@@ -36,20 +35,9 @@ func main() {
 	pulumirpc.RegisterResourceProviderServer(server, &adapter{
 		bridge: sync.OnceValues(func() (pulumirpc.ResourceProviderClient, error) { return startBridge(engine) }),
 	})
-	go exitWithParent()
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	fmt.Println(port)
 	log.Fatal(server.Serve(listener))
-}
-
-// exitWithParent covers an engine that is killed before it can end its plugins.
-func exitWithParent() {
-	parent := os.Getppid()
-	for range time.Tick(time.Second) {
-		if os.Getppid() != parent {
-			os.Exit(1)
-		}
-	}
 }
 
 // stopBridge keeps the bridge's lifeline from the garbage collector. Exiting is what cuts it.

@@ -9,16 +9,18 @@ import (
 type kind struct {
 	// terraform is its Terraform name, without "aws_".
 	terraform string
+	// autoNamed is the input that the official plugin makes up when it is left out.
+	autoNamed string
 	shapes    []shape
 	// lacks lists official inputs that the bridge would drop in silence.
 	lacks []string
 }
 
 var kinds = map[string]kind{
-	"aws:cloudwatch/logGroup:LogGroup":                        {terraform: "cloudwatch_log_group"},
+	"aws:cloudwatch/logGroup:LogGroup":                        {terraform: "cloudwatch_log_group", autoNamed: "name"},
 	"aws:ec2/eip:Eip":                                         {terraform: "eip"},
 	"aws:ec2/internetGateway:InternetGateway":                 {terraform: "internet_gateway"},
-	"aws:ec2/launchTemplate:LaunchTemplate":                   {terraform: "launch_template"},
+	"aws:ec2/launchTemplate:LaunchTemplate":                   {terraform: "launch_template", autoNamed: "name"},
 	"aws:ec2/natGateway:NatGateway":                           {terraform: "nat_gateway"},
 	"aws:ec2/route:Route":                                     {terraform: "route"},
 	"aws:ec2/routeTable:RouteTable":                           {terraform: "route_table"},
@@ -30,24 +32,24 @@ var kinds = map[string]kind{
 	"aws:eks/accessEntry:AccessEntry":                         {terraform: "eks_access_entry"},
 	"aws:eks/accessPolicyAssociation:AccessPolicyAssociation": {terraform: "eks_access_policy_association"},
 	"aws:eks/addon:Addon":                                     {terraform: "eks_addon"},
-	"aws:eks/nodeGroup:NodeGroup":                             {terraform: "eks_node_group"},
+	"aws:eks/nodeGroup:NodeGroup":                             {terraform: "eks_node_group", autoNamed: "nodeGroupName"},
 	"aws:iam/openIdConnectProvider:OpenIdConnectProvider":     {terraform: "iam_openid_connect_provider"},
-	"aws:iam/role:Role":                                       {terraform: "iam_role"},
-	"aws:iam/rolePolicy:RolePolicy":                           {terraform: "iam_role_policy"},
+	"aws:iam/role:Role":                                       {terraform: "iam_role", autoNamed: "name"},
+	"aws:iam/rolePolicy:RolePolicy":                           {terraform: "iam_role_policy", autoNamed: "name"},
 	"aws:iam/rolePolicyAttachment:RolePolicyAttachment":       {terraform: "iam_role_policy_attachment"},
 	"aws:kms/key:Key":                                         {terraform: "kms_key"},
 	"aws:s3/bucketPolicy:BucketPolicy":                        {terraform: "s3_bucket_policy"},
 	"aws:s3/bucketPublicAccessBlock:BucketPublicAccessBlock":  {terraform: "s3_bucket_public_access_block"},
 
-	"aws:ec2/securityGroup:SecurityGroup": {terraform: "security_group", shapes: []shape{
+	"aws:ec2/securityGroup:SecurityGroup": {terraform: "security_group", autoNamed: "name", shapes: []shape{
 		{official: "egress", bridged: "egresses"},
 		{official: "ingress", bridged: "ingresses"},
 	}},
-	"aws:s3/bucketV2:BucketV2": {terraform: "s3_bucket", lacks: []string{
+	"aws:s3/bucketV2:BucketV2": {terraform: "s3_bucket", autoNamed: "bucket", lacks: []string{
 		"lifecycleRules", "loggings", "objectLockConfiguration", "replicationConfigurations",
 		"serverSideEncryptionConfigurations", "versionings", "websites",
 	}},
-	"aws:eks/cluster:Cluster": {terraform: "eks_cluster", lacks: []string{"defaultAddonsToRemoves"}, shapes: []shape{
+	"aws:eks/cluster:Cluster": {terraform: "eks_cluster", autoNamed: "name", lacks: []string{"defaultAddonsToRemoves"}, shapes: []shape{
 		{official: "certificateAuthority", bridged: "certificateAuthorities", change: bothInOfficial},
 	}},
 	"aws:route53/record:Record": {terraform: "route53_record", shapes: []shape{
