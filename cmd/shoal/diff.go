@@ -1,0 +1,92 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/guard"
+)
+
+var formats = map[string]func(io.Writer, []change.Change) error{
+	"text": writeText, "markdown": writeMarkdown, "json": writeJSON,
+}
+
+func diffCommand() *cobra.Command {
+	var format string
+	command := &cobra.Command{
+		Use:     "diff OLD NEW",
+		Short:   "Say what an edit would do to a deployed stack",
+		Long:    "Say what going from the stack file OLD to NEW would do.\nExits 1 where `pulumi preview` would fail, and 2 on wrong usage.",
+		Example: "  shoal diff <(git show main:Pulumi.prod.yaml) Pulumi.prod.yaml",
+		Args:    cobra.ExactArgs(2),
+		RunE: func(command *cobra.Command, paths []string) error {
+			write, known := formats[format]
+			if !known {
+				return fmt.Errorf("%q is not a format; use text, markdown or json", format)
+			}
+			old, oldValid := load(command, paths[0], false)
+			now, nowValid := load(command, paths[1], true)
+			if !oldValid || !nowValid {
+				return errRejected
+			}
+			changes, problems := guard.Review(guard.AsDeployed(old), now)
+			if err := write(command.OutOrStdout(), changes); err != nil {
+				return err
+			}
+			for _, found := range problems.Warnings {
+				command.PrintErrf("warning: %s\n", found)
+			}
+			for _, found := range problems.Errors {
+				command.PrintErrf("preview would fail at %s\n", found.Path)
+			}
+			if len(problems.Errors) > 0 {
+				return errRejected
+			}
+			return nil
+		},
+	}
+	command.Flags().StringVar(&format, "format", "text", "text, markdown or json")
+	return command
+}
+
+const noChanges = "No changes.\n"
+
+func writeText(out io.Writer, changes []change.Change) error {
+	var text strings.Builder
+	for _, one := range changes {
+		fmt.Fprintf(&text, "%-8s  %s: %s\n", one.Impact, one.Path, one.Reason)
+	}
+	if len(changes) == 0 {
+		text.WriteString(noChanges)
+	}
+	_, err := io.WriteString(out, text.String())
+	return err
+}
+
+var markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~@#]")
+
+func writeMarkdown(out io.Writer, changes []change.Change) error {
+	if len(changes) == 0 {
+		return writeText(out, changes)
+	}
+	literal := func(text string) string { return markdownSyntax.ReplaceAllString(text, `\$0`) }
+	var table strings.Builder
+	table.WriteString("| Impact | Path | Reason |\n|---|---|---|\n")
+	for _, one := range changes {
+		fmt.Fprintf(&table, "| %s | %s | %s |\n", one.Impact, literal(string(one.Path)), literal(one.Reason))
+	}
+	_, err := io.WriteString(out, table.String())
+	return err
+}
+
+func writeJSON(out io.Writer, changes []change.Change) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(append([]change.Change{}, changes...))
+}

@@ -1,0 +1,87 @@
+// Package aws builds Kubernetes clusters on EKS.
+//
+// An Account comes first, then a Vpc, a ControlPlane, NodePools and Addons. StorageClass,
+// BackupStore and DNSName give a database what it needs of AWS.
+package aws
+
+import (
+	"cmp"
+
+	awssdk "github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/fleet"
+	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// AccountArgs configures an Account.
+type AccountArgs struct {
+	Spec awsspec.Account
+	// Tags go on everything made in the account.
+	Tags map[string]string
+}
+
+// Account is a region and an identity, for both the provider and the calls that hooks make.
+type Account struct {
+	pulumi.ResourceState
+
+	Provider *awssdk.Provider
+
+	spec      awsspec.Account
+	tags      map[string]string
+	partition iampolicy.Partition
+}
+
+// NewAccount makes an explicit provider from the environment's credentials.
+func NewAccount(ctx *pulumi.Context, name string, args AccountArgs, opts ...pulumi.ResourceOption) (*Account, error) {
+	var problems problem.List
+	args.Spec.Validate("", &problems)
+	awsspec.ValidateTags("tags", args.Tags, &problems)
+	account := &Account{spec: args.Spec, tags: plain.Union(args.Tags), partition: iampolicy.PartitionOf(args.Spec.Region)}
+	if _, err := step.Component(ctx, "shoal:aws:Account", name, account, &problems, opts...); err != nil {
+		return nil, err
+	}
+
+	provider := &awssdk.ProviderArgs{Region: pulumi.String(args.Spec.Region)}
+	if args.Spec.AccountID != "" {
+		provider.AllowedAccountIds = pulumi.ToStringArray([]string{args.Spec.AccountID})
+	}
+	if args.Spec.AssumeRole != "" {
+		provider.AssumeRole = awssdk.ProviderAssumeRoleArgs{
+			RoleArn: pulumi.String(args.Spec.AssumeRole), SessionName: pulumi.String(fleet.SessionName),
+		}
+	}
+	var err error
+	if account.Provider, err = awssdk.NewProvider(ctx, name+"/provider", provider, pulumi.Parent(account)); err != nil {
+		return nil, err
+	}
+	return account, ctx.RegisterResourceOutputs(account, pulumi.Map{})
+}
+
+// tagged is the account's tags, with more laid over them.
+func (a *Account) tagged(more ...map[string]string) pulumi.StringMap {
+	return pulumi.ToStringMap(plain.Union(append([]map[string]string{a.tags}, more...)...))
+}
+
+// named is the account's tags and a Name, for what has no name of its own.
+func (a *Account) named(name string, more ...map[string]string) pulumi.StringMap {
+	return a.tagged(append(more, map[string]string{"Name": cmp.Or(a.tags["Name"], name)})...)
+}
+
+// optional leaves an empty string out of a resource's inputs.
+func optional(value string) pulumi.StringPtrInput {
+	if value == "" {
+		return nil
+	}
+	return pulumi.String(value)
+}
+
+func missing(component, argument string) error {
+	var problems problem.List
+	problems.Add(problem.Path(component).Field(argument), "is missing; pass the component that you made earlier")
+	return problems.Err()
+}

@@ -1,0 +1,164 @@
+package aws
+
+import (
+	"slices"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/chart"
+	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/kubeobject"
+	"github.com/shoal-iac/shoal/internal/nodeadm"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// LocalStorageClass is the class of the disks of pools with LocalDisks.
+const LocalStorageClass = "shoal-local"
+
+// AddonsArgs configures Addons. The versions are in the control plane's spec.
+type AddonsArgs struct {
+	ControlPlane *ControlPlane
+	// SystemPools are where the add-ons' pods can run.
+	SystemPools []*NodePool
+	// Autoscaler is needed where a pool autoscales, and LocalDisks where a pool offers its own disks.
+	Autoscaler, LocalDisks bool
+	// VolumeKeys are the user's KMS keys that storage classes name.
+	VolumeKeys []string
+	// ChartRepository has every chart, in place of their makers' repositories.
+	ChartRepository string
+}
+
+// Addons is what a cluster needs once it has nodes: CoreDNS, the EBS driver, the AWS Load Balancer
+// Controller, and optionally Cluster Autoscaler and a provisioner of local disks.
+type Addons struct {
+	pulumi.ResourceState
+
+	name   string
+	plane  *ControlPlane
+	mirror string
+}
+
+// NewAddons installs the add-ons. Whatever has volumes or load balancers should depend on it.
+func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi.ResourceOption) (*Addons, error) {
+	if args.ControlPlane == nil {
+		return nil, missing(name, "ControlPlane")
+	}
+	if len(args.SystemPools) == 0 {
+		return nil, missing(name, "SystemPools")
+	}
+	c := args.ControlPlane
+	opts = c.within(opts)
+	for _, pool := range args.SystemPools {
+		opts = append(opts, step.After(pool))
+	}
+	a := &Addons{name: name, plane: c, mirror: args.ChartRepository}
+	if _, err := step.Component(ctx, "shoal:aws:Addons", name, a, &problem.List{}, opts...); err != nil {
+		return nil, err
+	}
+	dns, err := c.newAddon(name, a, coreDNS, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.installVolumeDriver(args.VolumeKeys); err != nil {
+		return nil, err
+	}
+	if err := a.installLoadBalancerController(step.After(dns)); err != nil {
+		return nil, err
+	}
+	if args.Autoscaler {
+		if err := a.installAutoscaler(step.After(dns)); err != nil {
+			return nil, err
+		}
+	}
+	if args.LocalDisks {
+		if err := a.installLocalProvisioner(); err != nil {
+			return nil, err
+		}
+	}
+	return a, ctx.RegisterResourceOutputs(a, pulumi.Map{})
+}
+
+func (a *Addons) installVolumeDriver(keys []string) error {
+	spec := roleSpec{trust: a.plane.trustPods(systemNamespace, "ebs-csi-controller-sa"), managed: []string{"service-role/AmazonEBSCSIDriverPolicy"}}
+	if len(keys) > 0 {
+		spec.inline = pulumi.String(iampolicy.VolumeKeys(slices.Compact(slices.Sorted(slices.Values(keys)))))
+	}
+	own, err := a.plane.newRole(a.name+"/ebs-role", a, spec)
+	if err != nil {
+		return err
+	}
+	_, err = a.plane.newAddon(a.name, a, ebsCSI, &own)
+	return err
+}
+
+// serviceAccount makes a role for a chart's pods, and gives the chart's values for their account.
+func (a *Addons) serviceAccount(child, account, policy string) (pulumi.Map, pulumi.ResourceOption, error) {
+	own, err := a.plane.newRole(a.name+"/"+child, a, roleSpec{trust: a.plane.trustPods(systemNamespace, account), inline: pulumi.String(policy)})
+	return pulumi.Map{"name": pulumi.String(account), "annotations": pulumi.Map{roleAnnotation: own.arn}}, own.ready, err
+}
+
+func (a *Addons) installLoadBalancerController(after pulumi.ResourceOption) error {
+	const name = "aws-load-balancer-controller"
+	c := a.plane
+	account, ready, err := a.serviceAccount("balancer-role", name, iampolicy.LoadBalancerController(c.ClusterName))
+	if err != nil {
+		return err
+	}
+	_, err = chart.Chart{
+		Name: name, Version: c.spec.Addons.LoadBalancerController, Namespace: systemNamespace,
+		Home: "https://aws.github.io/eks-charts", Mirror: a.mirror,
+		Values: pulumi.Map{
+			"clusterName": pulumi.String(c.ClusterName), "serviceAccount": account,
+			// Pods cannot reach the instance metadata, where it would look these up.
+			"region": pulumi.String(c.account.spec.Region), "vpcId": c.vpc.ID,
+			// This webhook fails the creation of every Service while the controller restarts.
+			"enableServiceMutatorWebhook": pulumi.Bool(false),
+			"enableShield":                pulumi.Bool(false), "enableWaf": pulumi.Bool(false), "enableWafv2": pulumi.Bool(false),
+		},
+	}.Install(c.run.Context, a.name, pulumi.Parent(a), ready, after)
+	return err
+}
+
+func (a *Addons) installAutoscaler(after pulumi.ResourceOption) error {
+	const name = "cluster-autoscaler"
+	c := a.plane
+	account, ready, err := a.serviceAccount("autoscaler-role", name, iampolicy.ClusterAutoscaler(c.ClusterName))
+	if err != nil {
+		return err
+	}
+	_, err = chart.Chart{
+		Name: name, Version: c.spec.Addons.ClusterAutoscaler, Namespace: systemNamespace,
+		Home: "https://kubernetes.github.io/autoscaler", Mirror: a.mirror,
+		Values: pulumi.Map{
+			"awsRegion": pulumi.String(c.account.spec.Region),
+			"autoDiscovery": pulumi.Map{
+				"clusterName": pulumi.String(c.ClusterName),
+				"tags":        pulumi.ToStringArray([]string{iampolicy.AutoscaledTag + "=" + c.ClusterName}),
+			},
+			// It embeds the scheduler, so its minor version has to be the cluster's.
+			"image":     pulumi.Map{"tag": pulumi.String("v" + c.version + ".0")},
+			"rbac":      pulumi.Map{"serviceAccount": account},
+			"extraArgs": pulumi.Map{"balance-similar-node-groups": pulumi.Bool(true), "expander": pulumi.String("least-waste")},
+		},
+	}.Install(c.run.Context, a.name, pulumi.Parent(a), ready, after)
+	return err
+}
+
+func (a *Addons) installLocalProvisioner() error {
+	ctx := a.plane.run.Context
+	class := storageClass(LocalStorageClass, "kubernetes.io/no-provisioner")
+	if _, err := kubeobject.New(ctx, a.name+"/local-class", kubeobject.Args{Object: class}, pulumi.Parent(a)); err != nil {
+		return err
+	}
+	_, err := chart.Chart{
+		Name: "local-static-provisioner", Version: a.plane.spec.Addons.LocalProvisioner, Namespace: systemNamespace,
+		Home: "https://kubernetes-sigs.github.io/sig-storage-local-static-provisioner", Mirror: a.mirror,
+		Values: pulumi.Map{
+			"classes":      pulumi.Array{pulumi.Map{"name": pulumi.String(LocalStorageClass), "hostDir": pulumi.String(nodeadm.LocalDiskDir)}},
+			"nodeSelector": pulumi.Map{localDisksLabel: pulumi.String("true")},
+			"tolerations":  pulumi.Array{pulumi.Map{"operator": pulumi.String("Exists")}},
+		},
+	}.Install(ctx, a.name, pulumi.Parent(a))
+	return err
+}

@@ -1,0 +1,144 @@
+package awsspec
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/instance"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// Pool is a node pool, with what its use implies.
+type Pool struct {
+	nodespec.Pool
+	// Dedicated nodes each run one database pod, and are removed only once it has gone.
+	Dedicated bool `json:"-"`
+	// HoldsVolumes says that pods here have volumes, which cannot leave their zones.
+	HoldsVolumes bool `json:"-"`
+	// LocalDisks offers the instances' own disks as volumes.
+	LocalDisks bool `json:"-"`
+}
+
+// Group is the fields of one managed node group that cannot change without replacing it.
+type Group struct {
+	Zones []string `json:"zones"`
+	Image string   `json:"image"`
+	Spot  bool     `json:"spot,omitempty"`
+	Role  string   `json:"role,omitempty"`
+	// Types is empty for a single type, which goes in the launch template, where it can change.
+	Types []string `json:"types,omitempty"`
+}
+
+// Groups lists the groups of a defaulted pool.
+func (p Pool) Groups() []Group {
+	group := Group{Zones: p.Zones, Image: instance.Describe(p.InstanceType).Image, Spot: p.Spot, Role: p.Role}
+	if len(p.FallbackTypes) > 0 {
+		group.Types = append([]string{p.InstanceType}, p.FallbackTypes...)
+	}
+	if !p.Zonal {
+		return []Group{group}
+	}
+	groups := make([]Group, len(p.Zones))
+	for i, zone := range p.Zones {
+		groups[i] = group
+		groups[i].Zones = []string{zone}
+	}
+	return groups
+}
+
+var (
+	imageRelease  = regexp.MustCompile(`^1\.\d+\.\d+-\d{8}$`)
+	reservedLabel = regexp.MustCompile(`kubernetes\.io/|k8s\.io/|eks\.amazonaws\.com/`)
+)
+
+// Validate checks a defaulted pool against its site's zones, version and tags.
+func (p Pool) Validate(at problem.Path, zones []string, version string, tags map[string]string, problems *problem.List) {
+	p.Pool.Validate(at, problems)
+	p.validateTypes(at, problems)
+	for _, zone := range p.Zones {
+		if !slices.Contains(zones, zone) {
+			problems.Add(at.Field("zones"), "%q is not one of the site's zones; use some of %v", zone, zones)
+		}
+	}
+	p.validateSize(at, problems)
+	if mib := p.Disk.Size.MiB(); mib < 20<<10 || mib > 16<<20 || mib%1024 != 0 {
+		problems.Add(at.Field("disk.size"), `%q is not a usable size; use whole gibibytes from "20Gi" to "16Ti"`, p.Disk.Size)
+	}
+	problems.Match(at.Field("role"), p.Role, roleARN, "a role's ARN", exampleRole)
+	p.validateVersions(at, version, problems)
+	p.validateMarks(at, tags, problems)
+}
+
+func (p Pool) validateTypes(at problem.Path, problems *problem.List) {
+	problems.Require(at.Field("instanceType"), p.InstanceType, instance.Name, "an EC2 instance type", "m7g.xlarge")
+	main := instance.Describe(p.InstanceType)
+	problems.Distinct(at.Field("fallbackTypes"), append([]string{p.InstanceType}, p.FallbackTypes...))
+	for i, name := range p.FallbackTypes {
+		at := at.Field("fallbackTypes").Index(i)
+		problems.Require(at, name, instance.Name, "an EC2 instance type", "m6g.xlarge")
+		if image := instance.Describe(name).Image; image != "" && main.Image != "" && image != main.Image {
+			problems.Add(at, "%s boots %s but %s boots %s, and a group has one image; use types of one architecture", name, image, p.InstanceType, main.Image)
+		}
+	}
+	for _, name := range append([]string{p.InstanceType}, p.FallbackTypes...) {
+		if p.LocalDisks && !instance.Describe(name).LocalDisks {
+			problems.Add(at.Field("instanceType"), "%s has no local disks; use a type that has, such as i4g.4xlarge", name)
+		}
+	}
+}
+
+func (p Pool) validateSize(at problem.Path, problems *problem.List) {
+	groups := len(p.Groups())
+	if _, most := p.Bounds(); groups > 0 && most > 450*groups {
+		problems.Add(at, "has up to %d nodes and EKS allows 450 in a group; split the pool", most)
+	}
+	if p.Autoscale != nil && p.Autoscale.Max > 0 && p.Autoscale.Max < groups {
+		problems.Add(at.Field("autoscale.max"), "%d cannot give each of %d zonal groups a node; raise it, or list fewer zones", p.Autoscale.Max, groups)
+	}
+}
+
+func (p Pool) validateVersions(at problem.Path, controlPlane string, problems *problem.List) {
+	if p.KubernetesVersion != controlPlane {
+		problems.Match(at.Field("kubernetesVersion"), p.KubernetesVersion, minorVersion, "a Kubernetes minor version", "1.35")
+		if minorVersion.MatchString(p.KubernetesVersion) && minorVersion.MatchString(controlPlane) && !withinSkew(p.KubernetesVersion, controlPlane) {
+			problems.Add(at.Field("kubernetesVersion"), "nodes may be up to three minors behind the control plane's %s, and never ahead; use %[1]q, or remove it", controlPlane)
+		}
+	}
+	problems.Match(at.Field("imageVersion"), p.ImageVersion, imageRelease, "a release of the AL2023 image", "1.35.0-20261201")
+	if imageRelease.MatchString(p.ImageVersion) && !strings.HasPrefix(p.ImageVersion, p.KubernetesVersion+".") {
+		problems.Add(at.Field("imageVersion"), "%s is not an image of Kubernetes %s; use one that is, or hold the pool with its own kubernetesVersion", p.ImageVersion, p.KubernetesVersion)
+	}
+}
+
+func (p Pool) validateMarks(at problem.Path, tags map[string]string, problems *problem.List) {
+	for _, key := range plain.Keys(p.Labels) {
+		at := at.Field("labels").Key(key)
+		switch {
+		case reservedLabel.MatchString(key):
+			problems.Add(at, "EKS refuses labels with %q in them; use a prefix of your own", reservedLabel.FindString(key))
+		case p.Labels[key] == "":
+			problems.Add(at, `EKS refuses an empty value; give it one, such as "true"`)
+		case len(key) > 63:
+			problems.Add(at, "EKS allows 63 characters in a key, its prefix included; shorten it")
+		}
+	}
+	if len(p.Taints) > 50 {
+		problems.Add(at.Field("taints"), "EKS allows 50 taints; remove some")
+	}
+	for i, taint := range p.Taints {
+		if len(taint.Key) > 63 {
+			problems.Add(at.Field("taints").Index(i), "EKS allows 63 characters in a key, its prefix included; shorten it")
+		}
+	}
+	ValidateTags(at.Field("tags"), p.Tags, problems)
+	count := len(plain.Keys(tags, p.Tags))
+	if p.Autoscale != nil {
+		count += len(p.Labels) + len(p.Taints)
+	}
+	if count > mostTags && len(tags) <= mostTags {
+		problems.Add(at.Field("tags"), "come to %d with the stack's, and with one per label and taint if the pool autoscales; keep to %d", count, mostTags)
+	}
+}

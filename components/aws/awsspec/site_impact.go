@@ -1,0 +1,121 @@
+package awsspec
+
+import (
+	"slices"
+
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/release"
+)
+
+const (
+	rebuildsSite = "the whole site is built anew, and its databases start empty"
+	mayLockOut   = "the allowed ranges change; make sure that the deployer's address is still among them"
+	addonRolls   = "the add-on's pods restart in turn"
+)
+
+// SiteImpact says what editing each field of a Site does.
+func SiteImpact() change.Table[Site] {
+	return change.Table[Site]{
+		"region": {Impact: change.Replace, Reason: rebuildsSite},
+		"accountId": {Impact: change.InPlace, Reason: "credentials are checked against it",
+			Unless: movesAccount, Cases: "another account is refused"},
+		"assumeRole": {Impact: change.InPlace, Reason: "every call and the kubeconfig use the new identity, which must already be an admin of the cluster",
+			Risky: true, Unless: changesDeployer, Cases: "a role that is not yet an admin in `access` is refused"},
+		"zones":    {Impact: change.InPlace, Reason: "subnets are added or removed and none moves; pools that follow the site's zones change too"},
+		"vpc.cidr": {Impact: change.Replace, Reason: rebuildsSite},
+		"vpc.nat":  {Impact: change.InPlace, Reason: "outbound traffic moves to other gateways, which cuts its open connections"},
+		"vpc.id":   {Impact: change.Replace, Reason: rebuildsSite},
+		"vpc.subnets": {Impact: change.InPlace, Reason: "the zone's subnet is taken into use, or left",
+			Unless: swapsSubnet, Cases: "another subnet for a zone in use is refused"},
+		"api.publicCidrs":  {Impact: change.InPlace, Reason: mayLockOut, Risky: true},
+		"api.privateCidrs": {Impact: change.InPlace, Reason: mayLockOut, Risky: true},
+		"access":           {Impact: change.InPlace, Reason: "access entries change", Cases: "taking admin from the identity that runs the update is refused"},
+		"encryptionKey": {Impact: change.Refused, Reason: "EKS cannot change a cluster's key and would keep the old one; add a new site with the new key",
+			Unless: withRebuild},
+		"logs.types":         {Impact: change.InPlace, Reason: "the control plane sends other logs"},
+		"logs.retentionDays": {Impact: change.InPlace, Reason: "logs are kept for the new time"},
+		"iam.clusterRole":    {Impact: change.Replace, Reason: rebuildsSite},
+		"iam.nodeRole":       {Impact: change.InPlace, Reason: "pools without a role of their own are replaced"},
+
+		"iam.permissionsBoundary":       {Impact: change.InPlace, Reason: "every role that Shoal made gets the boundary"},
+		"addons.vpcCni":                 {Impact: change.Rolling, Reason: addonRolls, Unless: skipsCNIMinor, Cases: "more than one minor at a time is refused"},
+		"addons.kubeProxy":              {Impact: change.Rolling, Reason: addonRolls},
+		"addons.coreDns":                {Impact: change.Rolling, Reason: addonRolls},
+		"addons.ebsCsi":                 {Impact: change.Rolling, Reason: addonRolls},
+		"addons.loadBalancerController": {Impact: change.Rolling, Reason: addonRolls},
+		"addons.clusterAutoscaler":      {Impact: change.Rolling, Reason: addonRolls + ", if a pool autoscales"},
+		"addons.localProvisioner":       {Impact: change.Rolling, Reason: addonRolls + ", if a database uses local disks"},
+		"nodeGroupQuota":                {Impact: change.InPlace, Reason: "the number of node groups is checked against it"},
+	}
+}
+
+// Identity holds the fields that cannot change without rebuilding the site.
+func (s Site) Identity() [4]string {
+	return [4]string{s.Region, s.Vpc.CIDR, s.Vpc.ID, s.IAM.ClusterRole}
+}
+
+func withRebuild(old, now Site) change.Verdict {
+	if old.Identity() != now.Identity() {
+		return change.Is(change.Create, "the rebuilt site has it from the start")
+	}
+	return change.Verdict{}
+}
+
+func (a Account) number() string {
+	if a.AccountID != "" {
+		return a.AccountID
+	}
+	return arnField(a.AssumeRole, arnAccount)
+}
+
+func movesAccount(old, now Site) change.Verdict {
+	if old.number() != "" && now.number() != "" && old.number() != now.number() {
+		return change.Is(change.Refused, "a site cannot move from account %s to %s; add a new site there, and remove this one afterwards", old.number(), now.number())
+	}
+	return change.Verdict{}
+}
+
+func changesDeployer(old, now Site) change.Verdict {
+	if moved := movesAccount(old, now); moved.Impact != "" || now.AssumeRole == "" {
+		return moved
+	}
+	for _, access := range old.Access {
+		if access == (Access{Principal: now.AssumeRole, Role: "admin"}) {
+			return change.Is(change.InPlace, "every call and the kubeconfig use the new role")
+		}
+	}
+	return change.Is(change.Refused, "the cluster does not know %s yet, so the deployer would be locked out; first add it to access as an admin and run `pulumi up`, then set assumeRole", now.AssumeRole)
+}
+
+func swapsSubnet(old, now Site) change.Verdict {
+	if rebuilt := withRebuild(old, now); rebuilt.Impact != "" {
+		return rebuilt
+	}
+	swapped := func(zone string) bool {
+		return now.Vpc.Subnets[zone] != "" && now.Vpc.Subnets[zone] != old.Vpc.Subnets[zone]
+	}
+	if zones := plain.Keys(old.Vpc.Subnets); slices.ContainsFunc(zones, swapped) {
+		return change.Is(change.Refused, "nodes and load balancers cannot move to another subnet of %s; remove the zone, then add it with the new subnet", zones[slices.IndexFunc(zones, swapped)])
+	}
+	return change.Verdict{}
+}
+
+func skipsCNIMinor(old, now Site) change.Verdict {
+	from, to := old.Addons.VpcCNI, now.Addons.VpcCNI
+	if from != "" && to != "" && release.Minor(to) > release.Minor(from)+1 {
+		return change.Is(change.Refused, "the CNI moves one minor at a time; go to a v1.%d release first", release.Minor(from)+1)
+	}
+	return change.Verdict{}
+}
+
+// UpgradeImpact is the verdict on a new control plane version, where it is not a plain upgrade.
+func UpgradeImpact(old, now string) change.Verdict {
+	switch step := release.Minor(now) - release.Minor(old); {
+	case step < 0:
+		return change.Is(change.Refused, "the cluster runs %s and an update cannot lower that; keep %[1]q, or use EKS's own rollback within 7 days of the upgrade and then run `pulumi refresh`", old)
+	case step > 1:
+		return change.Is(change.Refused, `EKS upgrades one minor at a time, and the cluster runs %s; go to "1.%d" first`, old, release.Minor(old)+1)
+	}
+	return change.Verdict{}
+}

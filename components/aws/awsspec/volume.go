@@ -1,0 +1,45 @@
+package awsspec
+
+import (
+	"regexp"
+
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// Volume is the settings of encrypted gp3 volumes. Zero means gp3's baseline, or the account's key.
+type Volume struct {
+	IOPS int
+	// Throughput is in MiB/s.
+	Throughput    int
+	EncryptionKey string
+}
+
+const baselineIOPS, baselineThroughput = 3000, 125
+
+// Validate checks the settings for volumes of the given size, or of any size if that is zero.
+func (v Volume) Validate(at problem.Path, gib int, region string, problems *problem.List) {
+	iops := max(v.IOPS, baselineIOPS)
+	if v.IOPS != 0 {
+		problems.Between(at.Field("iops"), v.IOPS, baselineIOPS, 80000)
+	}
+	if gib > 0 && iops > max(baselineIOPS, 500*gib) {
+		problems.Add(at.Field("iops"), "gp3 gives at most 500 IOPS per GiB; use %d or less, or a larger volume", max(baselineIOPS, 500*gib))
+	}
+	if gib > 64<<10 {
+		problems.Add(at.Field("size"), `is more than a gp3 volume holds; use at most "64Ti", and more replicas`)
+	}
+	if v.Throughput != 0 {
+		problems.Between(at.Field("throughput"), v.Throughput, baselineThroughput, 2000)
+	}
+	if v.Throughput > iops/4 {
+		problems.Add(at.Field("throughput"), "gp3 gives at most 1 MiB/s per 4 IOPS; use %d or less, or raise iops", iops/4)
+	}
+	validateKey(at.Field("encryptionKey"), v.EncryptionKey, region, problems)
+}
+
+var hostedZoneID = regexp.MustCompile(`^[A-Z0-9]{8,32}$`)
+
+// ValidateHostedZone checks the ID of a Route 53 zone.
+func ValidateHostedZone(at problem.Path, id string, problems *problem.List) {
+	problems.Require(at, id, hostedZoneID, "a Route 53 zone's ID", "Z0123456789ABCDEFGHIJ")
+}

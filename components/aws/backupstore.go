@@ -1,0 +1,125 @@
+package aws
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/s3"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// BackupStoreArgs configures a BackupStore.
+type BackupStoreArgs struct {
+	ControlPlane *ControlPlane
+	// The pods of these service accounts get the role.
+	Namespace       string
+	ServiceAccounts []string
+
+	// Prefix is where they may write. Without one they only read, and no bucket is made.
+	Prefix string
+	// Bucket names an existing bucket, in place of a new one.
+	Bucket string
+	// In a new bucket, what is below ExpiringPrefix expires after RetentionDays.
+	ExpiringPrefix string
+	RetentionDays  int
+	// Readable are further s3:// addresses, to restore from.
+	Readable []string
+}
+
+// BackupStore is a place in S3 and a role that is limited to it. A bucket that it makes is never deleted.
+type BackupStore struct {
+	pulumi.ResourceState
+
+	// Bucket is empty for a store that only reads.
+	Bucket pulumi.StringOutput
+	// Annotations give a service account the role.
+	Annotations pulumi.StringMap
+}
+
+// NewBackupStore makes the role, and a private, encrypted bucket unless one is named.
+func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts ...pulumi.ResourceOption) (*BackupStore, error) {
+	c := args.ControlPlane
+	if c == nil {
+		return nil, missing(name, "ControlPlane")
+	}
+	needsBucket := args.Prefix != "" && args.Bucket == ""
+	var problems problem.List
+	if args.Namespace == "" || len(args.ServiceAccounts) == 0 || (args.Prefix == "" && len(args.Readable) == 0) {
+		problems.Add("", "needs a Namespace, ServiceAccounts, and a Prefix or something Readable")
+	}
+	if needsBucket {
+		problems.Between("RetentionDays", args.RetentionDays, 1, 3650)
+	}
+	store := &BackupStore{Bucket: pulumi.String(args.Bucket).ToStringOutput()}
+	if _, err := step.Component(ctx, "shoal:aws:BackupStore", name, store, &problems, c.within(opts)...); err != nil {
+		return nil, err
+	}
+	if needsBucket {
+		if err := store.createBucket(name, args); err != nil {
+			return nil, err
+		}
+	}
+	readable := make([]string, len(args.Readable))
+	for i, address := range args.Readable {
+		readable[i] = strings.TrimPrefix(address, "s3://")
+	}
+	policy := store.Bucket.ApplyT(func(bucket string) string {
+		if args.Prefix == "" {
+			return c.account.partition.Backups("", readable)
+		}
+		return c.account.partition.Backups(bucket+"/"+args.Prefix, readable)
+	}).(pulumi.StringOutput)
+	own, err := c.newRole(name+"/backup-role", store, roleSpec{trust: c.trustPods(args.Namespace, args.ServiceAccounts...), inline: policy})
+	if err != nil {
+		return nil, err
+	}
+	store.Annotations = pulumi.StringMap{roleAnnotation: own.arn}
+	return store, ctx.RegisterResourceOutputs(store, pulumi.Map{"bucket": store.Bucket})
+}
+
+func (b *BackupStore) createBucket(name string, args BackupStoreArgs) error {
+	c := args.ControlPlane
+	ctx, child := c.run.Context, name+"/bucket"
+	// The bucket outlives the stack, and so does all that keeps it private.
+	kept := []pulumi.ResourceOption{pulumi.Parent(b), pulumi.RetainOnDelete(true)}
+	// Only a prefix: names are global, and an earlier bucket of this database may still exist.
+	bucket, err := s3.NewBucketV2(ctx, child, &s3.BucketV2Args{BucketPrefix: pulumi.String(c.run.Names.Cloud(36, name) + "-"), Tags: c.account.tagged()}, kept...)
+	if err != nil {
+		return err
+	}
+	b.Bucket = bucket.Bucket
+	yes := pulumi.Bool(true)
+	private, err := s3.NewBucketPublicAccessBlock(ctx, child, &s3.BucketPublicAccessBlockArgs{
+		Bucket: b.Bucket, BlockPublicAcls: yes, BlockPublicPolicy: yes, IgnorePublicAcls: yes, RestrictPublicBuckets: yes,
+	}, kept...)
+	if err != nil {
+		return err
+	}
+	if _, err := s3.NewBucketServerSideEncryptionConfigurationV2(ctx, child, &s3.BucketServerSideEncryptionConfigurationV2Args{
+		Bucket: b.Bucket,
+		Rules: s3.BucketServerSideEncryptionConfigurationV2RuleArray{s3.BucketServerSideEncryptionConfigurationV2RuleArgs{
+			ApplyServerSideEncryptionByDefault: s3.BucketServerSideEncryptionConfigurationV2RuleApplyServerSideEncryptionByDefaultArgs{SseAlgorithm: pulumi.String("AES256")},
+		}},
+	}, kept...); err != nil {
+		return err
+	}
+	if _, err := s3.NewBucketPolicy(ctx, child, &s3.BucketPolicyArgs{
+		Bucket: b.Bucket, Policy: bucket.Arn.ApplyT(iampolicy.OnlyOverTLS).(pulumi.StringOutput),
+	}, append(kept, step.After(private))...); err != nil {
+		return err
+	}
+	// This one goes with the store: once no new backups arrive, the last ones must not expire.
+	_, err = s3.NewBucketLifecycleConfigurationV2(ctx, child, &s3.BucketLifecycleConfigurationV2Args{
+		Bucket: b.Bucket,
+		Rules: s3.BucketLifecycleConfigurationV2RuleArray{s3.BucketLifecycleConfigurationV2RuleArgs{
+			Id: pulumi.String("retention"), Status: pulumi.String("Enabled"),
+			Filter:                         s3.BucketLifecycleConfigurationV2RuleFilterArgs{Prefix: pulumi.String(args.ExpiringPrefix)},
+			Expiration:                     s3.BucketLifecycleConfigurationV2RuleExpirationArgs{Days: pulumi.Int(args.RetentionDays)},
+			AbortIncompleteMultipartUpload: s3.BucketLifecycleConfigurationV2RuleAbortIncompleteMultipartUploadArgs{DaysAfterInitiation: pulumi.Int(7)},
+		}},
+	}, pulumi.Parent(b))
+	return err
+}

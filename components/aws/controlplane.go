@@ -1,0 +1,193 @@
+package aws
+
+import (
+	"context"
+	"sync"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/cloudwatch"
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/eks"
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/iam"
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/kms"
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/fleet"
+	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// ControlPlaneArgs configures a ControlPlane.
+type ControlPlaneArgs struct {
+	Vpc               *Vpc
+	KubernetesVersion string
+	Spec              awsspec.ControlPlane
+	// Protect sets Pulumi's protect flag on the cluster and its key.
+	Protect bool
+}
+
+// ControlPlane is an EKS cluster with its access entries and the add-ons that nodes need to join.
+type ControlPlane struct {
+	pulumi.ResourceState
+
+	// ClusterName is the name in EKS.
+	ClusterName string
+	// Kubeconfig holds no token: it runs `aws eks get-token`.
+	Kubeconfig pulumi.StringOutput
+	Provider   *kubernetes.Provider
+
+	run     *step.Run
+	name    string
+	account *Account
+	vpc     *Vpc
+	spec    awsspec.ControlPlane
+	version string
+
+	cluster       *eks.Cluster
+	oidcProvider  pulumi.StringOutput
+	nodeRole      pulumi.StringInput
+	addonVersions map[string]string
+
+	cloud func() (*fleet.Cloud, error)
+	kube  kubeapi.Connection
+	pools *poolRegistry
+}
+
+// NewControlPlane makes an EKS cluster. It has no nodes until a NodePool is added.
+func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
+	if args.Vpc == nil {
+		return nil, missing(name, "Vpc")
+	}
+	c := &ControlPlane{name: name, account: args.Vpc.account, vpc: args.Vpc, spec: args.Spec.Defaulted(), version: args.KubernetesVersion}
+	var problems problem.List
+	c.spec.Validate("", c.account.spec, &problems)
+	c.spec.ValidateVersion("kubernetesVersion", "addons.kubeProxy", c.version, &problems)
+	var err error
+	if c.run, err = step.Component(ctx, "shoal:aws:ControlPlane", name, c, &problems, append(opts, pulumi.Providers(c.account.Provider))...); err != nil {
+		return nil, err
+	}
+	identity := awsspec.Site{Account: c.account.spec, Vpc: c.vpc.spec, ControlPlane: c.spec}.Identity()
+	c.ClusterName = c.run.Names.Cloud(63, name, identity)
+	c.cloud = sync.OnceValues(func() (*fleet.Cloud, error) {
+		return fleet.Connect(context.WithoutCancel(ctx.Context()), c.account.spec.Region, c.account.spec.AssumeRole, c.ClusterName)
+	})
+
+	if err := c.createCluster(pulumi.Protect(args.Protect)); err != nil {
+		return nil, err
+	}
+	for _, build := range []func() error{c.createIdentities, c.grantAccess, c.installBaseAddons} {
+		if err := build(); err != nil {
+			return nil, err
+		}
+	}
+	c.pools = newPoolRegistry(c)
+	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
+}
+
+func (c *ControlPlane) createCluster(protect pulumi.ResourceOption) error {
+	ctx, parent := c.run.Context, pulumi.Parent(c)
+	clusterRole, err := c.existingOrNewRole(c.spec.IAM.ClusterRole, "cluster-role", "eks", "AmazonEKSClusterPolicy")
+	if err != nil {
+		return err
+	}
+	key := pulumi.String(c.spec.EncryptionKey).ToStringOutput()
+	if c.spec.EncryptionKey == "" {
+		created, err := kms.NewKey(ctx, c.name+"/secrets", &kms.KeyArgs{
+			Description: pulumi.String("Kubernetes Secrets of " + c.ClusterName), EnableKeyRotation: pulumi.Bool(true), Tags: c.account.tagged(),
+		}, parent, protect)
+		if err != nil {
+			return err
+		}
+		key = created.Arn
+	}
+	// Left to EKS, the group would keep logs for ever and outlive the cluster.
+	logs, err := cloudwatch.NewLogGroup(ctx, c.name+"/logs", &cloudwatch.LogGroupArgs{
+		Name: pulumi.String("/aws/eks/" + c.ClusterName + "/cluster"), RetentionInDays: pulumi.Int(c.spec.Logs.RetentionDays), Tags: c.account.tagged(),
+	}, parent)
+	if err != nil {
+		return err
+	}
+	network, rules, err := c.endpoints()
+	if err != nil {
+		return err
+	}
+	c.cluster, err = eks.NewCluster(ctx, c.name+"/cluster", &eks.ClusterArgs{
+		Name: pulumi.String(c.ClusterName), Version: pulumi.String(c.version), RoleArn: clusterRole.arn, VpcConfig: network,
+		// The deployer gets an ordinary entry, which can be changed later.
+		AccessConfig:               eks.ClusterAccessConfigArgs{AuthenticationMode: pulumi.String("API"), BootstrapClusterCreatorAdminPermissions: pulumi.Bool(false)},
+		BootstrapSelfManagedAddons: pulumi.Bool(false),
+		EnabledClusterLogTypes:     pulumi.ToStringArray(c.spec.Logs.Types),
+		EncryptionConfig: eks.ClusterEncryptionConfigArgs{
+			Provider: eks.ClusterEncryptionConfigProviderArgs{KeyArn: key}, Resources: pulumi.ToStringArray([]string{"secrets"}),
+		},
+		Tags: c.account.tagged(),
+	}, parent, protect, step.After(logs), step.After(rules...), clusterRole.ready)
+	return err
+}
+
+func (c *ControlPlane) endpoints() (eks.ClusterVpcConfigArgs, []pulumi.Resource, error) {
+	api := c.spec.API
+	network := eks.ClusterVpcConfigArgs{
+		SubnetIds: c.vpc.foundingSubnets, EndpointPrivateAccess: pulumi.Bool(true), EndpointPublicAccess: pulumi.Bool(len(api.PublicCIDRs) > 0),
+	}
+	if len(api.PublicCIDRs) > 0 {
+		network.PublicAccessCidrs = pulumi.ToStringArray(api.PublicCIDRs)
+	}
+	group, err := ec2.NewSecurityGroup(c.run.Context, c.name+"/api", &ec2.SecurityGroupArgs{
+		Name: pulumi.String(c.ClusterName + "-api"), Description: pulumi.String("The private Kubernetes API endpoint"),
+		VpcId: c.vpc.ID, Tags: c.account.tagged(),
+	}, pulumi.Parent(c))
+	if err != nil {
+		return network, nil, err
+	}
+	network.SecurityGroupIds = pulumi.StringArray{group.ID()}
+	rules := make([]pulumi.Resource, len(api.PrivateCIDRs))
+	for i, cidr := range api.PrivateCIDRs {
+		rules[i], err = ec2.NewSecurityGroupRule(c.run.Context, c.name+"/api-"+cidr, &ec2.SecurityGroupRuleArgs{
+			SecurityGroupId: group.ID(), Type: pulumi.String("ingress"), Protocol: pulumi.String("tcp"),
+			FromPort: pulumi.Int(443), ToPort: pulumi.Int(443), CidrBlocks: pulumi.ToStringArray([]string{cidr}),
+		}, pulumi.Parent(c))
+		if err != nil {
+			return network, nil, err
+		}
+	}
+	return network, rules, nil
+}
+
+// createIdentities makes what nodes and pods authenticate to AWS with.
+func (c *ControlPlane) createIdentities() error {
+	// The CNI has a role of its own, so a pod that reaches the node's cannot rewire the network.
+	nodeRole, err := c.existingOrNewRole(c.spec.IAM.NodeRole, "node-role", "ec2", "AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly")
+	if err != nil {
+		return err
+	}
+	c.nodeRole = nodeRole.arn
+	provider, err := iam.NewOpenIdConnectProvider(c.run.Context, c.name+"/oidc", &iam.OpenIdConnectProviderArgs{
+		Url: c.issuer(), ClientIdLists: pulumi.ToStringArray([]string{"sts.amazonaws.com"}), Tags: c.account.tagged(),
+	}, pulumi.Parent(c))
+	if err != nil {
+		return err
+	}
+	c.oidcProvider = provider.Arn
+	return nil
+}
+
+// issuer stays the same through upgrades, and differs for a cluster that is made again.
+func (c *ControlPlane) issuer() pulumi.StringOutput {
+	return c.cluster.Identities.Index(pulumi.Int(0)).Oidcs().Index(pulumi.Int(0)).Issuer().Elem()
+}
+
+func (c *ControlPlane) existingOrNewRole(existing, child, service string, policies ...string) (role, error) {
+	if existing != "" {
+		return role{arn: pulumi.String(existing), ready: step.After()}, nil
+	}
+	return c.newRole(c.name+"/"+child, c, roleSpec{trust: pulumi.String(iampolicy.TrustService(service)), managed: policies})
+}
+
+// within gives a component the cluster's providers, and has it wait for the whole control plane.
+func (c *ControlPlane) within(opts []pulumi.ResourceOption) []pulumi.ResourceOption {
+	return append([]pulumi.ResourceOption{pulumi.Providers(c.account.Provider, c.Provider), step.After(c)}, opts...)
+}

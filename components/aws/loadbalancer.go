@@ -1,0 +1,78 @@
+package aws
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/route53"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// InternalLoadBalancer is the annotations that give a Service an internal network load balancer.
+func (c *ControlPlane) InternalLoadBalancer() pulumi.StringMap {
+	const prefix = "service.beta.kubernetes.io/aws-load-balancer-"
+	annotations := pulumi.StringMap{
+		prefix + "type":   pulumi.String("external"),
+		prefix + "scheme": pulumi.String("internal"),
+		// Pods as targets need no rule per load balancer on the nodes' security group.
+		prefix + "nlb-target-type": pulumi.String("ip"),
+		prefix + "attributes":      pulumi.String("load_balancing.cross_zone.enabled=true"),
+		// Named, so that an existing network needs no tags.
+		prefix + "subnets": c.vpc.subnetsIn(c.vpc.zones).ToStringArrayOutput().ApplyT(func(ids []string) string {
+			return strings.Join(ids, ",")
+		}).(pulumi.StringOutput),
+	}
+	var tags []string
+	for _, key := range plain.Keys(c.account.tags) {
+		tags = append(tags, key+"="+c.account.tags[key])
+	}
+	if len(tags) > 0 {
+		annotations[prefix+"additional-resource-tags"] = pulumi.String(strings.Join(tags, ","))
+	}
+	return annotations
+}
+
+// DNSNameArgs configures a DNSName.
+type DNSNameArgs struct {
+	Account      *Account
+	Name, ZoneID string
+	// Target is a load balancer's host name.
+	Target pulumi.StringInput
+}
+
+// DNSName is a Route 53 name that stays the same when its target does not.
+type DNSName struct {
+	pulumi.ResourceState
+
+	Name pulumi.StringOutput
+}
+
+// NewDNSName makes a CNAME record in an existing zone.
+func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulumi.ResourceOption) (*DNSName, error) {
+	if args.Account == nil {
+		return nil, missing(name, "Account")
+	}
+	var problems problem.List
+	awsspec.ValidateHostedZone("ZoneID", args.ZoneID, &problems)
+	if args.Name == "" || args.Target == nil {
+		problems.Add("", "needs both a Name and a Target")
+	}
+	component := &DNSName{}
+	if _, err := step.Component(ctx, "shoal:aws:DNSName", name, component, &problems, append(opts, pulumi.Providers(args.Account.Provider))...); err != nil {
+		return nil, err
+	}
+	record, err := route53.NewRecord(ctx, name+"/record", &route53.RecordArgs{
+		ZoneId: pulumi.String(args.ZoneID), Name: pulumi.String(args.Name), Type: pulumi.String("CNAME"),
+		Ttl: pulumi.Int(60), Records: pulumi.StringArray{args.Target},
+	}, pulumi.Parent(component))
+	if err != nil {
+		return nil, err
+	}
+	// Route 53 appends the zone's name to a name outside it, so the record knows best.
+	component.Name = record.Fqdn
+	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"name": component.Name})
+}

@@ -1,0 +1,188 @@
+package aws
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/eks"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/fleet"
+	"github.com/shoal-iac/shoal/internal/names"
+	"github.com/shoal-iac/shoal/internal/nodeadm"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/sizing"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+const (
+	localDisksLabel     = "shoal/local-disks"
+	defaultDrainTimeout = 15 * time.Minute
+)
+
+var taintEffects = map[string]string{"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
+
+// NodePoolArgs configures a NodePool.
+type NodePoolArgs struct {
+	ControlPlane *ControlPlane
+	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
+	Name string
+	Spec awsspec.Pool
+	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
+	DrainTimeout time.Duration
+}
+
+// NodePool is one managed node group, or one per zone. It drains its nodes before it removes them.
+type NodePool struct {
+	pulumi.ResourceState
+
+	// NodeSelector picks this pool's nodes.
+	NodeSelector map[string]string
+
+	name         string
+	plane        *ControlPlane
+	spec         awsspec.Pool
+	labels       map[string]string
+	drainTimeout time.Duration
+	settings     fleet.Settings
+}
+
+// NewNodePool makes a pool. What depends on it starts once its nodes are ready.
+func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
+	c := args.ControlPlane
+	if c == nil {
+		return nil, missing(name, "ControlPlane")
+	}
+	label := cmp.Or(args.Name, name)
+	p := &NodePool{
+		NodeSelector: map[string]string{nodespec.PoolLabel: label},
+		name:         name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, defaultDrainTimeout),
+	}
+	p.spec.Role = cmp.Or(p.spec.Role, c.spec.IAM.NodeRole)
+	p.spec.Machine = p.spec.Defaulted(c.vpc.zones, c.version)
+	p.labels = plain.Union(p.spec.Labels, p.NodeSelector)
+	if p.spec.LocalDisks {
+		p.labels[localDisksLabel] = "true"
+	}
+	var problems problem.List
+	p.spec.Validate("", c.vpc.zones, c.version, c.account.tags, &problems)
+	if len(validation.IsValidLabelValue(label)) > 0 {
+		problems.Add("Name", `%q cannot be a label's value; use at most 63 letters, digits, "-", "_" and "."`, label)
+	}
+	// Nodes cannot join without the routes of the whole network.
+	if _, err := step.Component(ctx, "shoal:aws:NodePool", name, p, &problems, append(c.within(opts), step.After(c.vpc))...); err != nil {
+		return nil, err
+	}
+
+	counts, err := p.plan()
+	if err != nil {
+		return nil, err
+	}
+	groups, err := p.createGroups(counts)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.createSteps(groups); err != nil {
+		return nil, err
+	}
+	return p, ctx.RegisterResourceOutputs(p, pulumi.Map{})
+}
+
+func (p *NodePool) groupName(group awsspec.Group) string {
+	readable := p.name
+	if len(group.Zones) == 1 {
+		readable += "-" + strings.TrimPrefix(group.Zones[0], p.plane.account.spec.Region)
+	}
+	return p.plane.run.Names.Cloud(63, readable, p.name, group)
+}
+
+func (p *NodePool) createGroups(scalings []sizing.Scaling) ([]pulumi.Resource, error) {
+	c := p.plane
+	template, err := p.createTemplate()
+	if err != nil {
+		return nil, err
+	}
+	beforeRoll, err := c.run.RegisterResourceHook(p.name+"/roll", p.beforeUpdate, &pulumi.ResourceHookOptions{OnDryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	hooks := pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{beforeRoll}, BeforeDelete: c.run.DeleteHook()})
+
+	var groups []pulumi.Resource
+	for i, group := range p.spec.Groups() {
+		args := p.groupArgs(group, scalings[i])
+		args.LaunchTemplate = eks.NodeGroupLaunchTemplateArgs{Id: template.ID(), Version: pulumi.Sprintf("%d", template.LatestVersion)}
+		created, err := eks.NewNodeGroup(c.run.Context, p.name+"/group-"+names.Hash(group), args, pulumi.Parent(p), hooks,
+			// The provider would send a stale count, and shrink without a drain. The pool's steps resize it.
+			pulumi.IgnoreChanges([]string{"scalingConfig"}),
+			// The groups share their pods' budgets, so they must roll one after another.
+			step.After(groups...))
+		if err != nil {
+			return nil, err
+		}
+		groups = append(groups, created)
+	}
+	return groups, nil
+}
+
+func (p *NodePool) groupArgs(group awsspec.Group, scaling sizing.Scaling) *eks.NodeGroupArgs {
+	c := p.plane
+	args := &eks.NodeGroupArgs{
+		ClusterName: c.cluster.Name, NodeGroupName: pulumi.String(p.groupName(group)),
+		NodeRoleArn: c.nodeRole, SubnetIds: c.vpc.subnetsIn(group.Zones),
+		AmiType: pulumi.String(group.Image), CapacityType: pulumi.String("ON_DEMAND"),
+		Version: pulumi.String(p.spec.KubernetesVersion), ReleaseVersion: optional(p.spec.ImageVersion),
+		ScalingConfig: eks.NodeGroupScalingConfigArgs{
+			MinSize: pulumi.Int(scaling.Min), MaxSize: pulumi.Int(scaling.Max), DesiredSize: pulumi.Int(scaling.Desired),
+		},
+		UpdateConfig: eks.NodeGroupUpdateConfigArgs{MaxUnavailable: pulumi.Int(1)},
+		Labels:       pulumi.ToStringMap(p.labels), Tags: c.account.tagged(p.spec.Tags),
+	}
+	if group.Role != "" {
+		args.NodeRoleArn = pulumi.String(group.Role)
+	}
+	if group.Spot {
+		args.CapacityType = pulumi.String("SPOT")
+	}
+	if len(group.Types) > 0 {
+		args.InstanceTypes = pulumi.ToStringArray(group.Types)
+	}
+	var taints eks.NodeGroupTaintArray
+	for _, taint := range p.spec.Taints {
+		taints = append(taints, eks.NodeGroupTaintArgs{Key: pulumi.String(taint.Key), Value: optional(taint.Value), Effect: pulumi.String(taintEffects[taint.Effect])})
+	}
+	args.Taints = taints
+	return args
+}
+
+// createTemplate leaves the user's tags out: editing them would preview as a roll of every node.
+func (p *NodePool) createTemplate() (*ec2.LaunchTemplate, error) {
+	userData, err := nodeadm.Encoded(p.spec.Machine, p.spec.LocalDisks)
+	if err != nil {
+		return nil, err
+	}
+	args := &ec2.LaunchTemplateArgs{
+		Name: pulumi.String(p.plane.run.Names.Cloud(125, p.name, p.plane.ClusterName)), UserData: pulumi.String(userData),
+		// One hop keeps pods away from the node's credentials.
+		MetadataOptions: ec2.LaunchTemplateMetadataOptionsArgs{
+			HttpEndpoint: pulumi.String("enabled"), HttpTokens: pulumi.String("required"), HttpPutResponseHopLimit: pulumi.Int(1),
+		},
+		BlockDeviceMappings: ec2.LaunchTemplateBlockDeviceMappingArray{ec2.LaunchTemplateBlockDeviceMappingArgs{
+			DeviceName: pulumi.String("/dev/xvda"),
+			Ebs: ec2.LaunchTemplateBlockDeviceMappingEbsArgs{
+				VolumeType: pulumi.String("gp3"), VolumeSize: pulumi.Int(p.spec.Disk.Size.MiB() >> 10),
+				Encrypted: pulumi.String("true"), DeleteOnTermination: pulumi.String("true"),
+			},
+		}},
+	}
+	if len(p.spec.FallbackTypes) == 0 {
+		args.InstanceType = pulumi.String(p.spec.InstanceType)
+	}
+	return ec2.NewLaunchTemplate(p.plane.run.Context, p.name+"/template", args, pulumi.Parent(p))
+}

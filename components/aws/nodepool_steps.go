@@ -1,0 +1,134 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/fleet"
+	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/names"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/sizing"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// outline is the input of a pool's shape step. The step's name hashes the pool's groups and size,
+// so an edit to those deletes the old step. Deletions come last in an update, after pods have
+// moved and stores have left, and that is when a pool may shrink.
+type outline struct {
+	Cluster      string   `json:"cluster"`
+	Pool         string   `json:"pool"`
+	Groups       []string `json:"groups"`
+	DrainTimeout string   `json:"drainTimeout"`
+}
+
+// plan decides the pool's settings, and gives the scaling that any new group starts with.
+func (p *NodePool) plan() ([]sizing.Scaling, error) {
+	c, groups := p.plane, p.spec.Groups()
+	fewest, most := p.spec.Bounds()
+	p.settings = fleet.Settings{
+		Shape:        sizing.Shape{Min: fewest, Max: most, Autoscaled: p.spec.Autoscale != nil, Dedicated: p.spec.Dedicated},
+		Tags:         plain.Union(map[string]string{"Name": c.run.Names.Cloud(128, p.name)}, c.account.tags, p.spec.Tags),
+		Hints:        map[string]map[string]string{},
+		DrainTimeout: p.drainTimeout.String(),
+	}
+	for _, group := range groups {
+		name := p.groupName(group)
+		p.settings.Groups = append(p.settings.Groups, name)
+		if p.settings.Autoscaled {
+			p.settings.Hints[name] = p.autoscalerHints(group)
+		}
+	}
+
+	counts := make([]int, len(groups))
+	last, err := step.Last[fleet.Settings](c.run.State, p.name+"/settings")
+	if err != nil {
+		return nil, err
+	}
+	if last != nil {
+		p.settings.Repairs = last.Repairs
+		if survey := c.pools.survey(); survey != nil {
+			if last.Drifted(survey) {
+				p.settings.Repairs++
+			}
+			// A group that replaces another needs nodes wherever the old one's pods and volumes are.
+			for i, group := range groups {
+				for _, zone := range group.Zones {
+					counts[i] += survey.CountIn(zone, last.Groups)
+				}
+			}
+		}
+	}
+	return p.settings.Holding(p.settings.Wanted(counts, nil)), nil
+}
+
+// autoscalerHints tell the autoscaler what a node would be like, for a group that has none.
+func (p *NodePool) autoscalerHints(group awsspec.Group) map[string]string {
+	const template = "k8s.io/cluster-autoscaler/node-template/"
+	hints := map[string]string{iampolicy.AutoscaledTag: p.plane.ClusterName}
+	for key, value := range p.labels {
+		hints[template+"label/"+key] = value
+	}
+	for _, taint := range p.spec.Taints {
+		hints[template+"taint/"+taint.Key] = taint.Value + ":" + taint.Effect
+	}
+	if len(group.Zones) == 1 {
+		hints[template+"label/topology.ebs.csi.aws.com/zone"] = group.Zones[0]
+	}
+	return hints
+}
+
+func (p *NodePool) createSteps(groups []pulumi.Resource) error {
+	c := p.plane
+	applied, err := step.New(c.run, p.name+"/settings", step.Work[fleet.Settings]{
+		Input: p.settings,
+		Apply: func(ctx context.Context, before *fleet.Settings) error {
+			machines, err := c.pools.machines(p, p.drainTimeout)
+			if err != nil {
+				return err
+			}
+			return machines.Apply(ctx, p.settings, *cmp.Or(before, &fleet.Settings{}))
+		},
+	}, pulumi.Parent(p), step.After(groups...))
+	if err != nil {
+		return err
+	}
+	c.pools.add(p)
+	_, err = step.New(c.run, p.name+"/shape-"+names.Hash(p.settings.Groups, p.settings.Shape, p.settings.Repairs), step.Work[outline]{
+		Input: outline{c.ClusterName, p.name, p.settings.Groups, p.settings.DrainTimeout},
+	}, pulumi.Parent(p), step.After(applied), step.After(groups...))
+	return err
+}
+
+// beforeUpdate prepares a group for EKS's own roll, which evicts within budgets but knows nothing of TiKV.
+func (p *NodePool) beforeUpdate(args *pulumi.ResourceHookArgs) error {
+	changed := func(key resource.PropertyKey) bool {
+		return args.NewInputs.HasValue(key) && !args.NewInputs[key].DeepEquals(args.OldInputs[key])
+	}
+	if !changed("version") && !changed("releaseVersion") && !changed("launchTemplate") {
+		return nil
+	}
+	run := p.plane.run
+	ctx := run.Context.Context()
+	return p.plane.pools.withMachines(p, p.drainTimeout, func(machines fleet.Pool) error {
+		nodes, err := machines.Nodes(ctx, text(args.OldInputs, "nodeGroupName"))
+		if err != nil {
+			return err
+		}
+		if run.DryRun() {
+			return machines.Foresee(ctx, nodes)
+		}
+		return machines.HandOverLeaders(ctx, nodes, rollTimeout)
+	})
+}
+
+func text(properties resource.PropertyMap, key resource.PropertyKey) string {
+	if value := properties[key]; value.IsString() {
+		return value.StringValue()
+	}
+	return ""
+}

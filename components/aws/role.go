@@ -1,0 +1,63 @@
+package aws
+
+import (
+	"path"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/iam"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// roleAnnotation on a service account gives its pods a role.
+const roleAnnotation = "eks.amazonaws.com/role-arn"
+
+type roleSpec struct {
+	trust   pulumi.StringInput
+	managed []string
+	// inline may be nil.
+	inline pulumi.StringInput
+}
+
+type role struct {
+	arn pulumi.StringInput
+	// ready waits for the role's policies, and keeps them until its user is deleted.
+	ready pulumi.ResourceOption
+}
+
+func (c *ControlPlane) newRole(name string, owner pulumi.Resource, spec roleSpec) (role, error) {
+	ctx, parent := c.run.Context, pulumi.Parent(owner)
+	created, err := iam.NewRole(ctx, name, &iam.RoleArgs{
+		Name: pulumi.String(c.run.Names.Cloud(64, name, c.ClusterName)), AssumeRolePolicy: spec.trust,
+		PermissionsBoundary: optional(c.spec.IAM.PermissionsBoundary), Tags: c.account.tagged(),
+	}, parent)
+	if err != nil {
+		return role{}, err
+	}
+	var policies []pulumi.Resource
+	for _, policy := range spec.managed {
+		attached, err := iam.NewRolePolicyAttachment(ctx, name+"/"+path.Base(policy), &iam.RolePolicyAttachmentArgs{
+			Role: created.Name, PolicyArn: pulumi.String(c.account.partition.Managed(policy)),
+		}, parent)
+		if err != nil {
+			return role{}, err
+		}
+		policies = append(policies, attached)
+	}
+	if spec.inline != nil {
+		inline, err := iam.NewRolePolicy(ctx, name, &iam.RolePolicyArgs{Name: pulumi.String("shoal"), Role: created.Name, Policy: spec.inline}, parent)
+		if err != nil {
+			return role{}, err
+		}
+		policies = append(policies, inline)
+	}
+	return role{created.Arn, step.After(policies...)}, nil
+}
+
+// trustPods is a trust policy for the pods of some service accounts.
+func (c *ControlPlane) trustPods(namespace string, accounts ...string) pulumi.StringOutput {
+	return c.oidcProvider.ApplyT(func(provider string) string {
+		return iampolicy.TrustServiceAccounts(provider, namespace, accounts...)
+	}).(pulumi.StringOutput)
+}

@@ -1,0 +1,72 @@
+package aws
+
+import (
+	"strconv"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/kubeobject"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// StorageClassArgs configures a StorageClass.
+type StorageClassArgs struct {
+	ControlPlane *ControlPlane
+	// Name is the class's name in Kubernetes.
+	Name string
+	// Spec's key must be among the VolumeKeys of the cluster's Addons.
+	Spec awsspec.Volume
+}
+
+// StorageClass gives encrypted gp3 volumes that can grow, and that outlive their claims.
+type StorageClass struct {
+	pulumi.ResourceState
+}
+
+// NewStorageClass makes a storage class.
+func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, opts ...pulumi.ResourceOption) (*StorageClass, error) {
+	if args.ControlPlane == nil {
+		return nil, missing(name, "ControlPlane")
+	}
+	var problems problem.List
+	args.Spec.Validate("", 0, args.ControlPlane.account.spec.Region, &problems)
+	if args.Name == "" {
+		problems.Add("Name", "is missing; give the class a name")
+	}
+	component := &StorageClass{}
+	if _, err := step.Component(ctx, "shoal:aws:StorageClass", name, component, &problems, args.ControlPlane.within(opts)...); err != nil {
+		return nil, err
+	}
+	class := storageClass(args.Name, "ebs.csi.aws.com")
+	class.AllowVolumeExpansion = new(true)
+	class.MountOptions = []string{"nodelalloc", "noatime"}
+	class.Parameters = map[string]string{"type": "gp3", "encrypted": "true", "csi.storage.k8s.io/fstype": "ext4"}
+	if args.Spec.IOPS != 0 {
+		class.Parameters["iops"] = strconv.Itoa(args.Spec.IOPS)
+	}
+	if args.Spec.Throughput != 0 {
+		class.Parameters["throughput"] = strconv.Itoa(args.Spec.Throughput)
+	}
+	if args.Spec.EncryptionKey != "" {
+		class.Parameters["kmsKeyId"] = args.Spec.EncryptionKey
+	}
+	if _, err := kubeobject.New(ctx, name+"/class", kubeobject.Args{Object: class}, pulumi.Parent(component)); err != nil {
+		return nil, err
+	}
+	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+}
+
+func storageClass(name, provisioner string) storagev1.StorageClass {
+	return storagev1.StorageClass{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "storage.k8s.io/v1", Kind: "StorageClass"},
+		ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: provisioner,
+		ReclaimPolicy: new(corev1.PersistentVolumeReclaimRetain),
+		// A volume is then made in the zone that the scheduler picks for its pod.
+		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
+	}
+}

@@ -1,0 +1,120 @@
+package aws
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// VpcArgs configures a Vpc.
+type VpcArgs struct {
+	Account *Account
+	Zones   []string
+	Spec    awsspec.Vpc
+}
+
+// Vpc is a new or existing network with a private subnet in each zone.
+type Vpc struct {
+	pulumi.ResourceState
+
+	ID, CIDR pulumi.StringOutput
+	// PrivateSubnets has an ID for each zone.
+	PrivateSubnets map[string]pulumi.StringOutput
+
+	account *Account
+	spec    awsspec.Vpc
+	zones   []string
+	// foundingSubnets stay as they were at creation, because a control plane cannot change zones.
+	foundingSubnets pulumi.StringArray
+}
+
+// founding is what a Vpc remembers from run to run.
+type founding struct {
+	Zones []string `json:"zones"`
+	// The rest is for an existing network: the first subnets, and what was last checked.
+	FirstSubnets []string          `json:"firstSubnets,omitempty"`
+	ID           string            `json:"id,omitempty"`
+	CIDR         string            `json:"cidr,omitempty"`
+	Subnets      map[string]string `json:"subnets,omitempty"`
+}
+
+// NewVpc makes a network, or checks an existing one.
+func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.ResourceOption) (*Vpc, error) {
+	if args.Account == nil {
+		return nil, missing(name, "Account")
+	}
+	vpc := &Vpc{
+		PrivateSubnets: map[string]pulumi.StringOutput{},
+		account:        args.Account, spec: args.Spec.Defaulted(), zones: slices.Sorted(slices.Values(args.Zones)),
+	}
+	var problems problem.List
+	vpc.spec.Validate("", args.Account.spec.Region, vpc.zones, &problems)
+	run, err := step.Component(ctx, "shoal:aws:Vpc", name, vpc, &problems, append(opts, pulumi.Providers(args.Account.Provider))...)
+	if err != nil {
+		return nil, err
+	}
+	founded, err := step.Pin(run, name+"/zones", func(last *founding) (founding, error) { return vpc.found(ctx, last) }, pulumi.Parent(vpc))
+	if err != nil {
+		return nil, err
+	}
+	if vpc.spec.ID != "" {
+		vpc.adopt(founded)
+	} else if err := (network{run, vpc, name}).build(founded.Zones); err != nil {
+		return nil, err
+	}
+	return vpc, ctx.RegisterResourceOutputs(vpc, pulumi.Map{"id": vpc.ID, "cidr": vpc.CIDR})
+}
+
+// found asks AWS only about what has changed, so that a network that is gone blocks no destroy.
+func (v *Vpc) found(ctx *pulumi.Context, last *founding) (founding, error) {
+	founded := founding{Zones: v.zones, ID: v.spec.ID}
+	for _, zone := range plain.Keys(v.spec.Subnets) {
+		founded.FirstSubnets = append(founded.FirstSubnets, v.spec.Subnets[zone])
+	}
+	if last != nil && last.ID == v.spec.ID {
+		founded = *last
+	}
+	if v.spec.ID == "" || maps.Equal(founded.Subnets, v.spec.Subnets) {
+		return founded, nil
+	}
+	existing, err := ec2.LookupVpc(ctx, &ec2.LookupVpcArgs{Id: &v.spec.ID}, pulumi.Provider(v.account.Provider))
+	if err != nil {
+		return founded, fmt.Errorf("vpc.id: %s was not found; check the ID, the region and the credentials: %w", v.spec.ID, err)
+	}
+	var problems problem.List
+	for _, zone := range v.zones {
+		at, id := problem.Path("vpc.subnets").Key(zone), v.spec.Subnets[zone]
+		switch subnet, err := ec2.LookupSubnet(ctx, &ec2.LookupSubnetArgs{Id: &id}, pulumi.Provider(v.account.Provider)); {
+		case err != nil:
+			problems.Add(at, "%s was not found; check the ID: %v", id, err)
+		case subnet.VpcId != v.spec.ID || subnet.AvailabilityZone != zone:
+			problems.Add(at, "%s is in %s of %s; use a subnet in %s of %s", id, subnet.AvailabilityZone, subnet.VpcId, zone, v.spec.ID)
+		}
+	}
+	founded.CIDR, founded.Subnets = existing.CidrBlock, v.spec.Subnets
+	return founded, problems.Err()
+}
+
+func (v *Vpc) adopt(founded founding) {
+	v.ID, v.CIDR = pulumi.String(founded.ID).ToStringOutput(), pulumi.String(founded.CIDR).ToStringOutput()
+	v.foundingSubnets = pulumi.ToStringArray(founded.FirstSubnets)
+	for zone, id := range v.spec.Subnets {
+		v.PrivateSubnets[zone] = pulumi.String(id).ToStringOutput()
+	}
+}
+
+func (v *Vpc) subnetsIn(zones []string) pulumi.StringArray {
+	ids := make(pulumi.StringArray, len(zones))
+	for i, zone := range zones {
+		ids[i] = v.PrivateSubnets[zone]
+	}
+	return ids
+}

@@ -1,0 +1,167 @@
+package tidbspec
+
+import (
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/release"
+)
+
+const (
+	podsRoll      = "pods restart in turn"
+	monitorRolls  = "the monitoring pod restarts"
+	viaRestore    = "restore a backup into a new cluster"
+	restoreIsOnce = "a restore fills a new, empty cluster only; add a new cluster with this restore"
+)
+
+// ClusterImpact says what editing each field of a Cluster does.
+func ClusterImpact() change.Table[Cluster] {
+	part := change.Row[Cluster]{Elsewhere: true}
+	restoreField := change.Row[Cluster]{Impact: change.Refused, Reason: restoreIsOnce, Cases: "passes until a restore has succeeded"}
+	return change.Table[Cluster]{
+		"version":       {Impact: change.Rolling, Reason: podsRoll + ": PD, TiFlash, TiKV, TiDB, TiCDC", Unless: downgrades, Cases: "an older one is refused"},
+		"imageRegistry": {Impact: change.Rolling, Reason: podsRoll},
+		"allowedCidrs":  {Impact: change.InPlace, Reason: "the load balancers admit other addresses"},
+		"readyTimeout":  {Impact: change.InPlace, Reason: "updates wait for the new time"},
+
+		"pd": part, "tikv": part, "tidb": part, "tiflash": part, "ticdc": part, "tiproxy": part, "monitoring": part,
+
+		"backup":          {Impact: change.Rolling, Reason: "TiKV and TiFlash restart in turn, to gain or lose the backup role; existing backups are kept"},
+		"backup.schedule": {Impact: change.InPlace, Reason: "snapshots follow the new schedule"},
+		"backup.retentionDays": {Impact: change.InPlace, Reason: "backups are kept for the new time",
+			Unless: shortensRetention, Cases: "a shorter time is warned of"},
+		"backup.log":    {Impact: change.InPlace, Reason: "log backup starts or stops; existing backups are kept"},
+		"backup.bucket": {Impact: change.InPlace, Reason: "new backups go to the other bucket; existing ones stay where they are"},
+		"restore": {Impact: change.Refused, Reason: restoreIsOnce,
+			Unless: dropsRestore, Cases: "removing it passes"},
+		"restore.snapshot": restoreField, "restore.log": restoreField, "restore.time": restoreField, "restore.region": restoreField,
+
+		"tls.internal":   {Impact: change.Refused, Reason: "members of a running cluster would stop hearing each other; " + viaRestore + " that has this setting"},
+		"tls.clients":    {Impact: change.Rolling, Reason: "TiDB and TiProxy restart in turn"},
+		"tls.extraNames": {Impact: change.Rolling, Reason: "the certificate is issued again, and TiDB and TiProxy restart in turn to load it"},
+		"dns":            {Impact: change.InPlace, Reason: "the record is added or removed", Unless: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
+		"dns.name":       {Impact: change.InPlace, Reason: "the old name stops resolving", Unless: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
+		"dns.zoneId":     {Impact: change.InPlace, Reason: "the record moves to the other zone"},
+		"patch":          {Impact: change.Rolling, Reason: "the components that it touches restart in turn"},
+	}
+}
+
+// Compare gives the verdicts on an edited cluster, but for those on its nodes.
+func (c Cluster) Compare(at problem.Path, old Cluster) []change.Change {
+	var changes []change.Change
+	for _, one := range ClusterImpact().Compare(at, old, c) {
+		changes = append(changes, change.Counted([]change.Change{one}, old.podsRestartedBy(one.Path, at), "pod")...)
+	}
+	for _, part := range old.Parts() {
+		if _, kept := c.Part(part.Role); !kept {
+			changes = append(changes, part.removal().At(at.Field(string(part.Role))))
+		}
+	}
+	for _, part := range c.Parts() {
+		at := at.Field(string(part.Role))
+		before, existed := old.Part(part.Role)
+		if !existed {
+			changes = append(changes, part.addition().At(at))
+			continue
+		}
+		edits := PartImpact().Compare(at, old.flatten(before), c.flatten(part))
+		changes = append(changes, change.Counted(edits, before.Replicas(), "pod")...)
+	}
+	return changes
+}
+
+func (c Cluster) podsRestartedBy(path, cluster problem.Path) int {
+	pods := 0
+	for _, part := range c.Parts() {
+		restarts := true
+		switch {
+		case path.Within(cluster.Field("backup")), path.Within(cluster.Field("restore")):
+			restarts = part.Role == TiKV || part.Role == TiFlash
+		case path.Within(cluster.Field("tls")), path.Within(cluster.Field("dns")):
+			restarts = part.Role == TiDB || part.Role == TiProxy
+		case path == cluster.Field("version"):
+			restarts = part.Role != TiProxy
+		}
+		if restarts {
+			pods += part.Replicas()
+		}
+	}
+	return pods
+}
+
+func (p Part) addition() change.Verdict {
+	if p.Role == TiProxy {
+		return change.Is(change.Rolling, "TiProxy starts, TiDB restarts in turn, and the load balancer moves to TiProxy")
+	}
+	return change.Is(change.Create, "%s starts", p.Role)
+}
+
+func (p Part) removal() change.Verdict {
+	if p.Role == Monitor {
+		return change.Is(change.Delete, "monitoring is removed; its volumes are kept")
+	}
+	if p.Replicas() > 0 {
+		return change.Is(change.Refused, "the operator would leave its pods running; set replicas to 0 and run `pulumi up`, then remove it")
+	}
+	if p.Role == TiProxy {
+		return change.Is(change.Rolling, "TiProxy has no pods left; TiDB restarts in turn")
+	}
+	return change.Verdict{Impact: change.Delete, Reason: "it has no pods left", Harmless: true}
+}
+
+// Downgrade is the refusal of an older version, or the zero Verdict.
+func Downgrade(running, wanted string) change.Verdict {
+	if release.Older(wanted, running) {
+		return change.Is(change.Refused, "the cluster has run %s and TiDB cannot be downgraded, not even by a patch; keep %[1]s, or %s", running, viaRestore)
+	}
+	return change.Verdict{}
+}
+
+func downgrades(old, now Cluster) change.Verdict { return Downgrade(old.Version, now.Version) }
+
+func shortensRetention(old, now Cluster) change.Verdict {
+	if days := now.Backup.RetentionDays; days < old.Backup.RetentionDays {
+		verdict := change.Is(change.InPlace, "backups older than %d days will expire", days)
+		verdict.Risky = true
+		return verdict
+	}
+	return change.Verdict{}
+}
+
+func dropsRestore(_, now Cluster) change.Verdict {
+	switch {
+	case now.Restore != nil:
+		return change.Verdict{}
+	case now.Backup != nil:
+		return change.Is(change.InPlace, "the restored data stays")
+	}
+	return change.Is(change.Rolling, "the restored data stays; TiKV and TiFlash restart in turn, to lose the backup role")
+}
+
+func renamesCertificate(_, now Cluster) change.Verdict {
+	if now.TLS.Clients {
+		return change.Is(change.Rolling, "the record changes, and TiDB and TiProxy restart in turn to load a certificate with the new names")
+	}
+	return change.Verdict{}
+}
+
+// OperatorImpact says what editing each field of an Operator does.
+func OperatorImpact() change.Table[Operator] {
+	lowers := func(version func(Operator) string) func(old, now Operator) change.Verdict {
+		return func(old, now Operator) change.Verdict {
+			if release.Older(version(now), version(old)) {
+				return change.Is(change.Refused, "older CRDs would drop fields from stored objects; keep %s, or go forward", version(old))
+			}
+			return change.Verdict{}
+		}
+	}
+	return change.Table[Operator]{
+		"version": {Impact: change.Rolling, Reason: "the CRDs are updated, then the operator restarts",
+			Unless: lowers(func(o Operator) string { return o.Version }), Cases: "an older one is refused"},
+		"imageRegistry": {Impact: change.Rolling, Reason: "the operator restarts"},
+		"certManagerVersion": {Impact: change.Rolling, Reason: "cert-manager restarts, if a database uses TLS",
+			Unless: lowers(func(o Operator) string { return o.CertManagerVersion }), Cases: "an older one is refused"},
+	}
+}
+
+func differ(a, b any) bool { return plain.JSON(a) != plain.JSON(b) }

@@ -1,0 +1,134 @@
+package tidbspec
+
+import (
+	"cmp"
+
+	"github.com/shoal-iac/shoal/internal/plain"
+)
+
+// Role is a part's key in the stack file.
+type Role string
+
+// The parts of a cluster that run pods.
+const (
+	PD      Role = "pd"
+	TiKV    Role = "tikv"
+	TiDB    Role = "tidb"
+	TiFlash Role = "tiflash"
+	TiCDC   Role = "ticdc"
+	TiProxy Role = "tiproxy"
+	Monitor Role = "monitoring"
+)
+
+// HasVolumes reports whether the role's pods keep data.
+func (r Role) HasVolumes() bool { return r == PD || r == TiKV || r == TiFlash || r == Monitor }
+
+// Part is one role of a cluster. Its pointers lead into the cluster.
+type Part struct {
+	Role Role
+	*Workload
+	// Component is nil for monitoring.
+	Component *Component
+}
+
+// Replicas is the number of pods.
+func (p Part) Replicas() int {
+	if p.Component == nil || p.Component.Replicas == nil {
+		return 1
+	}
+	return *p.Component.Replicas
+}
+
+// Parts lists the roles that the cluster has.
+func (c *Cluster) Parts() []Part {
+	var parts []Part
+	add := func(role Role, component *Component) {
+		if component != nil {
+			parts = append(parts, Part{role, &component.Workload, component})
+		}
+	}
+	add(PD, &c.PD)
+	add(TiKV, &c.TiKV)
+	add(TiDB, &c.TiDB)
+	add(TiFlash, c.TiFlash)
+	add(TiCDC, c.TiCDC)
+	if c.TiProxy != nil {
+		add(TiProxy, &c.TiProxy.Component)
+	}
+	if c.Monitoring != nil {
+		parts = append(parts, Part{Role: Monitor, Workload: &c.Monitoring.Workload})
+	}
+	return parts
+}
+
+// Part finds one role.
+func (c *Cluster) Part(role Role) (Part, bool) {
+	for _, part := range c.Parts() {
+		if part.Role == role {
+			return part, true
+		}
+	}
+	return Part{}, false
+}
+
+// roleDefaults holds the small requests that suit a shared pool.
+var roleDefaults = map[Role]struct {
+	replicas  int
+	resources Resources
+	storage   Storage
+}{
+	PD:      {3, Resources{"500m", "1Gi"}, Storage{Size: "10Gi"}},
+	TiKV:    {3, Resources{"1", "4Gi"}, Storage{Size: "100Gi"}},
+	TiDB:    {2, Resources{"1", "2Gi"}, Storage{}},
+	TiFlash: {2, Resources{"1", "4Gi"}, Storage{Size: "100Gi"}},
+	TiCDC:   {2, Resources{"500m", "2Gi"}, Storage{}},
+	TiProxy: {2, Resources{"500m", "512Mi"}, Storage{}},
+	Monitor: {1, Resources{"500m", "2Gi"}, Storage{Size: "50Gi"}},
+}
+
+// Defaulted is a copy with the defaults that hold on every platform.
+func (c Cluster) Defaulted() Cluster {
+	c = plain.Clone(c)
+	c.ReadyTimeout = cmp.Or(c.ReadyTimeout, "1h")
+	for _, part := range c.Parts() {
+		defaults := roleDefaults[part.Role]
+		if part.Component != nil && part.Component.Replicas == nil {
+			part.Component.Replicas = &defaults.replicas
+		}
+		part.Resources.CPU = part.Resources.CPU.Or(defaults.resources.CPU)
+		part.Resources.Memory = part.Resources.Memory.Or(defaults.resources.Memory)
+		part.Storage.Size = part.Storage.Size.Or(defaults.storage.Size)
+	}
+	if c.TiProxy != nil {
+		c.TiProxy.Version = cmp.Or(c.TiProxy.Version, "v1.3.2")
+	}
+	if c.Monitoring != nil {
+		c.Monitoring.RetentionDays = cmp.Or(c.Monitoring.RetentionDays, 15)
+	}
+	if c.Backup != nil {
+		c.Backup.Schedule = cmp.Or(c.Backup.Schedule, "0 2 * * *")
+		c.Backup.RetentionDays = cmp.Or(c.Backup.RetentionDays, 14)
+	}
+	return c
+}
+
+// Portable is a copy without the keys that ask a cloud for something: nodes, pools, kinds of
+// volume, a bucket and a DNS record. It is what the TidbCluster component takes.
+func (c Cluster) Portable() Cluster {
+	c = plain.Clone(c)
+	for _, part := range c.Parts() {
+		*part.Workload = Workload{Resources: part.Resources, Storage: Storage{Size: part.Storage.Size}}
+	}
+	if c.Backup != nil {
+		c.Backup.Bucket = ""
+	}
+	c.DNS = nil
+	return c
+}
+
+// Defaulted is a copy with the defaults filled in.
+func (o Operator) Defaulted() Operator {
+	o.Version = cmp.Or(o.Version, "v1.6.6")
+	o.CertManagerVersion = cmp.Or(o.CertManagerVersion, "v1.18.2")
+	return o
+}

@@ -1,0 +1,185 @@
+package tidbspec
+
+import (
+	"net/netip"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/release"
+)
+
+var (
+	fullVersion     = regexp.MustCompile(`^v\d+\.\d+\.\d+$`)
+	operatorVersion = regexp.MustCompile(`^v1\.6\.\d+$`)
+	registry        = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*(:\d+)?(/[a-z0-9][a-z0-9._-]*)*$`)
+	bucketName      = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
+	s3Address       = regexp.MustCompile(`^s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w.:=+@-]+)+/?$`)
+	hostAndPort     = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*:\d{1,5}$`)
+	objectName      = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
+)
+
+// A StatefulSet's name has room for 52 characters, and the operator appends the role.
+const (
+	longestName              = 52 - len("-tiflash")
+	longestNameWithDashboard = 52 - len("-tidb-dashboard")
+)
+
+// Validate checks a defaulted operator.
+func (o Operator) Validate(at problem.Path, problems *problem.List) {
+	problems.Match(at.Field("version"), o.Version, operatorVersion, "a 1.6 release of TiDB Operator", "v1.6.6")
+	problems.Match(at.Field("imageRegistry"), o.ImageRegistry, registry, "a registry", "registry.example.com/mirror")
+	problems.Match(at.Field("certManagerVersion"), o.CertManagerVersion, fullVersion, "a release of cert-manager", "v1.18.2")
+}
+
+// Validate checks a defaulted cluster against the rules that hold on every platform.
+func (c Cluster) Validate(at problem.Path, name string, problems *problem.List) {
+	c.validateName(at, name, problems)
+	problems.Require(at.Field("version"), c.Version, fullVersion, "a TiDB release", "v8.5.7")
+	if fullVersion.MatchString(c.Version) && release.Older(c.Version, "v6.5.0") {
+		problems.Add(at.Field("version"), `%s is older than TiDB Operator 1.6 runs; use "v6.5.0" or later`, c.Version)
+	}
+	problems.Match(at.Field("imageRegistry"), c.ImageRegistry, registry, "a registry", "registry.example.com/mirror")
+	problems.CIDRs(at.Field("allowedCidrs"), c.AllowedCIDRs)
+	problems.Duration(at.Field("readyTimeout"), c.ReadyTimeout)
+	for _, part := range c.Parts() {
+		part.validate(at.Field(string(part.Role)), problems)
+	}
+	c.validateReplicas(at, problems)
+	if c.TiProxy != nil {
+		problems.Match(at.Field("tiproxy.version"), c.TiProxy.Version, fullVersion, "a TiProxy release", "v1.3.2")
+	}
+	c.Monitoring.validate(at.Field("monitoring"), problems)
+	c.Backup.validate(at.Field("backup"), problems)
+	c.Restore.validate(at.Field("restore"), problems)
+	c.TLS.validate(at.Field("tls"), problems)
+	if c.DNS != nil && (len(validation.IsDNS1123Subdomain(c.DNS.Name)) > 0 || !strings.Contains(c.DNS.Name, ".")) {
+		problems.Add(at.Field("dns.name"), `%q is not a host name; write it like "orders.db.example.com"`, c.DNS.Name)
+	}
+	c.validatePatch(at.Field("patch"), problems)
+}
+
+func (c Cluster) validateName(at problem.Path, name string, problems *problem.List) {
+	switch {
+	case len(name) > longestName:
+		problems.Add(at, "the name has %d characters, too many for the StatefulSets named after it; use at most %d", len(name), longestName)
+	case len(name) > longestNameWithDashboard && c.Monitoring != nil && c.Monitoring.Dashboard:
+		problems.Add(at, "the name has %d characters, too many for the dashboard's StatefulSet; use at most %d, or no dashboard", len(name), longestNameWithDashboard)
+	case len(validation.IsDNS1035Label(name)) > 0:
+		problems.Add(at, `is not a usable name; use lower-case letters, digits and "-", from a letter to a letter or digit`)
+	case name == "admin":
+		problems.Add(at, "would share the operator's namespace, tidb-admin; choose another name")
+	}
+}
+
+func (c Cluster) validateReplicas(at problem.Path, problems *problem.List) {
+	if stores, copies := *c.TiKV.Replicas, c.dataReplicas(); stores < copies {
+		problems.Add(at.Field("tikv.replicas"), "%d stores cannot hold %d copies of the data; use at least %[2]d, or set pd.config.replication.max-replicas when you create the cluster", stores, copies)
+	}
+	if members := *c.PD.Replicas; members > 0 && members%2 == 0 {
+		problems.Warn(at.Field("pd.replicas"), "%d members survive no more failures than %d; use an odd number", members, members-1)
+	}
+}
+
+func (p Part) validate(at problem.Path, problems *problem.List) {
+	fewest := 0
+	if p.Role == PD || p.Role == TiKV || p.Role == TiDB {
+		fewest = 1
+	}
+	problems.Between(at.Field("replicas"), p.Replicas(), fewest, 450)
+	if p.Nodes != nil && p.Pool != "" {
+		problems.Add(at, "has both nodes and pool; keep nodes for dedicated machines, or pool to share")
+	}
+	if p.Resources.CPU.Milli() < 100 {
+		problems.Add(at.Field("resources.cpu"), `%q is not a usable amount; write it like 4 or "500m", from "100m" up`, p.Resources.CPU)
+	}
+	if p.Resources.Memory.MiB() < 128 {
+		problems.Add(at.Field("resources.memory"), `%q is not a usable amount; write it like "32Gi", from "128Mi" up`, p.Resources.Memory)
+	}
+	p.validateStorage(at.Field("storage"), problems)
+	if p.Component != nil {
+		validateConfig(at.Field("config"), p.Role, p.Component.Config, problems)
+	}
+}
+
+func (p Part) validateStorage(at problem.Path, problems *problem.List) {
+	storage := p.Storage
+	if !p.Role.HasVolumes() {
+		if storage != (Storage{}) {
+			problems.Add(at, "%s has no volume; remove it", p.Role)
+		}
+		return
+	}
+	if storage.Size.MiB() < 1024 {
+		problems.Add(at.Field("size"), `%q is not a usable size; write it like "100Gi", from "1Gi" up`, storage.Size)
+	}
+	problems.Match(at.Field("class"), storage.Class, objectName, "a storage class's name", "fast-ssd")
+	tuned := storage.IOPS != 0 || storage.Throughput != 0 || storage.EncryptionKey != ""
+	switch {
+	case storage.Local && (p.Role != TiKV || p.Nodes == nil):
+		problems.Add(at.Field("local"), "is only for TiKV on dedicated nodes; remove it")
+	case storage.Local && (tuned || storage.Class != ""):
+		problems.Add(at.Field("local"), "disks have no class, iops, throughput or encryptionKey; remove those, or local")
+	case storage.Local:
+		problems.Warn(at.Field("local"), "data on local disks is lost with its node, so these nodes can never be upgraded or changed; keep backups")
+	case storage.Class != "" && tuned:
+		problems.Add(at.Field("class"), "an existing class decides iops, throughput and encryptionKey itself; remove those, or class")
+	}
+}
+
+func (m *Monitoring) validate(at problem.Path, problems *problem.List) {
+	if m == nil {
+		return
+	}
+	problems.Between(at.Field("retentionDays"), m.RetentionDays, 1, 3650)
+	if m.Alertmanager != "" && !hostAndPort.MatchString(m.Alertmanager) {
+		problems.Add(at.Field("alertmanager"), `is not a host and port; write it like "alertmanager.monitoring:9093"`)
+	}
+	for i, address := range m.RemoteWrite {
+		problems.URL(at.Field("remoteWrite").Index(i), address)
+	}
+}
+
+func (b *Backup) validate(at problem.Path, problems *problem.List) {
+	if b == nil {
+		return
+	}
+	// The operator's older parser knows no time zone prefix.
+	if strings.Contains(b.Schedule, "TZ=") {
+		problems.Add(at.Field("schedule"), "cannot name a time zone; give the time in UTC")
+	} else if _, err := cron.ParseStandard(b.Schedule); err != nil {
+		problems.Add(at.Field("schedule"), `%q is not a cron expression (%v); write it like "0 2 * * *"`, b.Schedule, err)
+	}
+	problems.Between(at.Field("retentionDays"), b.RetentionDays, 1, 3650)
+	problems.Match(at.Field("bucket"), b.Bucket, bucketName, "a bucket's name", "example-backups")
+}
+
+func (r *Restore) validate(at problem.Path, problems *problem.List) {
+	if r == nil {
+		return
+	}
+	problems.Require(at.Field("snapshot"), r.Snapshot, s3Address, "a snapshot's address", "s3://bucket/prefix/snapshot")
+	problems.Match(at.Field("log"), r.Log, s3Address, "a log backup's address", "s3://bucket/prefix/log")
+	problems.Match(at.Field("region"), r.Region, objectName, "a region", "us-west-2")
+	if (r.Log == "") != (r.Time == "") {
+		problems.Add(at, "needs both log and time to reach a point in time; set both, or neither")
+	}
+	if _, err := time.Parse(time.RFC3339, r.Time); r.Time != "" && err != nil {
+		problems.Add(at.Field("time"), `%q is not a time; write it in quotes, like "2026-12-01T08:30:00Z"`, r.Time)
+	}
+}
+
+func (t TLS) validate(at problem.Path, problems *problem.List) {
+	if len(t.ExtraNames) > 0 && !t.Clients {
+		problems.Add(at.Field("extraNames"), "go on the certificate that clients see, and there is none; set clients: true")
+	}
+	for i, name := range t.ExtraNames {
+		if _, err := netip.ParseAddr(name); err != nil && len(validation.IsDNS1123Subdomain(strings.TrimPrefix(name, "*."))) > 0 {
+			problems.Add(at.Field("extraNames").Index(i), `%q is not a host name or address; write it like "db.example.com"`, name)
+		}
+	}
+}

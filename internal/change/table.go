@@ -1,0 +1,116 @@
+package change
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// Row says what editing one field of a T does.
+type Row[T any] struct {
+	Impact Impact
+	Reason string
+	Risky  bool
+	// Unless gives the verdict in the special cases, which Cases describes for the docs.
+	Unless func(old, now T) Verdict
+	Cases  string
+	// Elsewhere hands the field, and all below it, to another table.
+	Elsewhere bool
+}
+
+// Table has a row for each field of T, by its dotted path. An optional block also has a row of its
+// own, for being added or removed.
+type Table[T any] map[string]Row[T]
+
+// Compare gives a verdict for every field that differs.
+func (t Table[T]) Compare(at problem.Path, old, now T) []Change {
+	var changes []Change
+	for _, field := range t.differing("", reflect.ValueOf(old), reflect.ValueOf(now)) {
+		row, known := t[string(field)]
+		verdict := Verdict{Impact: row.Impact, Reason: row.Reason, Risky: row.Risky}
+		if !known {
+			verdict = Is(Refused, "Shoal does not know what editing this does; please report it")
+		} else if row.Unless != nil {
+			if special := row.Unless(old, now); special.Impact != "" {
+				verdict = special
+			}
+		}
+		changes = append(changes, verdict.At(at.Field(string(field))))
+	}
+	return changes
+}
+
+func (t Table[T]) differing(at problem.Path, old, now reflect.Value) []problem.Path {
+	switch {
+	case t[string(at)].Elsewhere:
+		return nil
+	case old.Kind() == reflect.Struct:
+		var paths []problem.Path
+		for _, field := range Fields(old.Type()) {
+			paths = append(paths, t.differing(at.Field(field.Key), old.FieldByIndex(field.Index), now.FieldByIndex(field.Index))...)
+		}
+		return paths
+	case isBlock(old.Type()) && !old.IsNil() && !now.IsNil():
+		return t.differing(at, old.Elem(), now.Elem())
+	case isEmpty(old) && isEmpty(now), plain.JSON(old.Interface()) == plain.JSON(now.Interface()):
+		return nil
+	}
+	return []problem.Path{at}
+}
+
+func isBlock(t reflect.Type) bool {
+	return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct
+}
+
+func isEmpty(value reflect.Value) bool {
+	return (value.Kind() == reflect.Map || value.Kind() == reflect.Slice) && value.Len() == 0
+}
+
+// Entry is a row as the docs show it. Its Impact is empty where the table has no row.
+type Entry struct {
+	Field         problem.Path
+	Impact        Impact
+	Reason, Cases string
+}
+
+// Entries lists every field of T that the table answers for, in the order of the type.
+func (t Table[T]) Entries() []Entry { return t.entries("", reflect.TypeFor[T]()) }
+
+func (t Table[T]) entries(at problem.Path, of reflect.Type) []Entry {
+	row := t[string(at)]
+	if row.Elsewhere {
+		return nil
+	}
+	var entries []Entry
+	if of.Kind() != reflect.Struct {
+		entries = append(entries, Entry{at, row.Impact, row.Reason, row.Cases})
+		if !isBlock(of) {
+			return entries
+		}
+		of = of.Elem()
+	}
+	for _, field := range Fields(of) {
+		entries = append(entries, t.entries(at.Field(field.Key), field.Type)...)
+	}
+	return entries
+}
+
+// Field is a struct field with its key in the stack file.
+type Field struct {
+	reflect.StructField
+	Key string
+}
+
+// Fields lists a struct's keys, those of embedded structs included.
+func Fields(of reflect.Type) []Field {
+	var fields []Field
+	for _, field := range reflect.VisibleFields(of) {
+		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if key != "" && key != "-" {
+			fields = append(fields, Field{field, key})
+		}
+	}
+	return fields
+}

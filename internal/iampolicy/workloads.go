@@ -1,0 +1,78 @@
+package iampolicy
+
+import (
+	"strings"
+)
+
+// LoadBalancerController lets the controller run load balancers, and change only those that it
+// tagged for this cluster. It leaves out the firewall, Shield and Cognito features of Ingresses.
+func LoadBalancerController(cluster string) string {
+	const owner = "elbv2.k8s.aws/cluster"
+	asOwn, ifOwn := when("StringEquals", "aws:RequestTag/"+owner, cluster), when("StringEquals", "aws:ResourceTag/"+owner, cluster)
+	return document(
+		allow("iam", "CreateServiceLinkedRole", anything, when("StringEquals", "iam:AWSServiceName", "elasticloadbalancing.amazonaws.com")),
+		allow("ec2", "Describe* GetCoipPoolUsage GetSecurityGroupsForVpc CreateSecurityGroup", anything, nil),
+		allow("acm", "ListCertificates DescribeCertificate", anything, nil),
+		allow("elasticloadbalancing", "Describe*", anything, nil),
+		allow("ec2", "CreateTags", anything, when("StringEquals", "ec2:CreateAction", "CreateSecurityGroup")),
+		allow("ec2", "CreateTags DeleteTags DeleteSecurityGroup AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress", anything, ifOwn),
+		// The nodes' group, which EKS made, has to admit the load balancers.
+		allow("ec2", "AuthorizeSecurityGroupIngress RevokeSecurityGroupIngress", anything, when("StringEquals", "aws:ResourceTag/aws:eks:cluster-name", cluster)),
+		allow("elasticloadbalancing", "CreateLoadBalancer CreateTargetGroup", anything, asOwn),
+		allow("elasticloadbalancing", "AddTags", anything,
+			when("StringEquals", "elasticloadbalancing:CreateAction", "CreateLoadBalancer", "CreateTargetGroup", "CreateListener", "CreateRule")),
+		allow("elasticloadbalancing", `AddTags RemoveTags Modify* Set* Delete* CreateListener CreateRule RegisterTargets
+			DeregisterTargets AddListenerCertificates RemoveListenerCertificates`, anything, ifOwn),
+	)
+}
+
+// AutoscaledTag marks, with the cluster's name, the groups that the autoscaler may resize.
+// EKS's own discovery tag is on fixed groups too.
+const AutoscaledTag = "shoal/autoscaled"
+
+// ClusterAutoscaler lets the autoscaler resize this cluster's autoscaled groups.
+func ClusterAutoscaler(cluster string) string {
+	return document(
+		allow("autoscaling", "Describe*", anything, nil),
+		allow("ec2", "DescribeImages DescribeInstanceTypes DescribeLaunchTemplateVersions GetInstanceTypesFromInstanceRequirements", anything, nil),
+		allow("eks", "DescribeNodegroup", anything, nil),
+		allow("autoscaling", "SetDesiredCapacity TerminateInstanceInAutoScalingGroup", anything, when("StringEquals", "aws:ResourceTag/"+AutoscaledTag, cluster)),
+	)
+}
+
+// VolumeKeys lets the EBS driver make and attach volumes under the user's keys.
+func VolumeKeys(keys []string) string {
+	return document(
+		allow("kms", "Encrypt Decrypt ReEncrypt* GenerateDataKey* DescribeKey", keys, nil),
+		allow("kms", "CreateGrant ListGrants RevokeGrant", keys, when("Bool", "kms:GrantIsForAWSResource", "true")),
+	)
+}
+
+// Backups lets a database write below one location, if any, and read below others. A location is
+// a bucket and a prefix, joined by a slash.
+func (p Partition) Backups(writable string, readable []string) string {
+	var statements []statement
+	grant := func(location, actions string) {
+		bucket, prefix, _ := strings.Cut(strings.TrimSuffix(location, "/"), "/")
+		arn := string(p) + ":s3:::" + bucket
+		statements = append(statements,
+			// Asking whether the bucket exists is a listing with no prefix.
+			allow("s3", "ListBucket GetBucketLocation", []string{arn}, when("StringLikeIfExists", "s3:prefix", prefix, prefix+"/*")),
+			allow("s3", actions, []string{arn + "/" + prefix + "/*"}, nil))
+	}
+	if writable != "" {
+		grant(writable, "GetObject PutObject DeleteObject AbortMultipartUpload ListMultipartUploadParts")
+	}
+	for _, location := range readable {
+		grant(location, "GetObject")
+	}
+	return document(statements...)
+}
+
+// OnlyOverTLS is a bucket policy that refuses plain HTTP.
+func OnlyOverTLS(bucketARN string) string {
+	return document(statement{
+		Effect: "Deny", Principal: map[string]string{"AWS": "*"}, Action: []string{"s3:*"},
+		Resource: []string{bucketARN, bucketARN + "/*"}, Condition: when("Bool", "aws:SecureTransport", "false"),
+	})
+}

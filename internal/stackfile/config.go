@@ -1,0 +1,97 @@
+package stackfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/shoal-iac/shoal/internal/plain"
+)
+
+const namespace = "shoal:"
+
+// Config is a stack's configuration as Pulumi hands it to a program, by full key.
+type Config map[string]Value
+
+// Value is text, which is JSON for a map or a list.
+type Value struct {
+	Text string
+	// Secret says that the value, or something in it, is encrypted in the file.
+	Secret bool
+}
+
+// Parse reads a stack file the way Pulumi does, so that offline verdicts are those of a preview.
+func Parse(content []byte) (Config, error) {
+	var file struct {
+		Config map[string]any `yaml:"config"`
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("is not a stack file, which is YAML with a map under config: %w", err)
+	}
+	var rest any
+	if err := decoder.Decode(&rest); rest != nil || (err != nil && !errors.Is(err, io.EOF)) {
+		return nil, errors.New(`has a second YAML document, which Pulumi ignores; remove the "---"`)
+	}
+	config := Config{}
+	for _, written := range plain.Keys(file.Config) {
+		key := written
+		if !strings.Contains(key, ":") {
+			key = namespace + key
+		}
+		if _, twice := config[key]; twice {
+			return nil, fmt.Errorf("has %s both with and without its prefix; keep one", key)
+		}
+		var value Value
+		tree := asPulumiReads(file.Config[written], &value.Secret)
+		if text, isText := tree.(string); isText {
+			value.Text = text
+		} else {
+			value.Text = plain.JSON(tree)
+		}
+		config[key] = value
+	}
+	return config, nil
+}
+
+func asPulumiReads(value any, secret *bool) any {
+	switch value := value.(type) {
+	case nil:
+		return ""
+	case time.Time:
+		return value.String()
+	case float64:
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return fmt.Sprint(value)
+		}
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = asPulumiReads(item, secret)
+		}
+		return items
+	case map[any]any:
+		named := map[string]any{}
+		for key, item := range value {
+			named[fmt.Sprint(key)] = item
+		}
+		return asPulumiReads(named, secret)
+	case map[string]any:
+		if _, encrypted := value["secure"].(string); encrypted && len(value) == 1 {
+			*secret = true
+			return ""
+		}
+		entries := map[string]any{}
+		for key, item := range value {
+			entries[key] = asPulumiReads(item, secret)
+		}
+		return entries
+	}
+	return value
+}

@@ -1,0 +1,172 @@
+package stackfile
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// decode goes on past every error, which encoding/json cannot, so that all are reported at once.
+func decode(config Config, problems *problem.List) File {
+	tree := map[string]any{}
+	for _, fullKey := range plain.Keys(config) {
+		key, ours := strings.CutPrefix(fullKey, namespace)
+		switch value := config[fullKey]; {
+		case strings.HasPrefix(fullKey, "aws:"), strings.HasPrefix(fullKey, "kubernetes:"):
+			problems.Warn(problem.Path(fullKey), "has no effect, as each site has providers of its own; set it under the site's eks, or in the environment")
+		case !ours:
+		case value.Secret:
+			problems.Unreadable(problem.Path("").Key(key), "holds a secret, and Pulumi would hand it on in clear; remove it, as no setting here is secret")
+		case json.Valid([]byte(value.Text)):
+			tree[key], _ = plain.Decode[any](value.Text)
+		default:
+			tree[key] = value.Text
+		}
+	}
+	var file File
+	decoder{problems}.value("", tree, reflect.ValueOf(&file).Elem())
+	return file
+}
+
+type decoder struct{ problems *problem.List }
+
+func (d decoder) value(at problem.Path, from any, into reflect.Value) {
+	// Pulumi turns a key with nothing after it into an empty string.
+	if from == nil {
+		from = ""
+	}
+	switch into.Kind() {
+	case reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		d.value(at, from, into.Elem())
+	case reflect.Struct:
+		d.fields(at, d.entries(at, from), into)
+	case reflect.Map:
+		d.mapping(at, d.entries(at, from), into)
+	case reflect.Slice:
+		d.list(at, from, into)
+	case reflect.Interface:
+		into.Set(reflect.ValueOf(from))
+	case reflect.String:
+		d.text(at, from, into)
+	case reflect.Bool:
+		truth, ok := from.(bool)
+		if !ok {
+			d.problems.Unreadable(at, "is %s; write true or false, without quotes", describe(from))
+		}
+		into.SetBool(truth)
+	default:
+		number, _ := from.(json.Number)
+		whole, err := strconv.ParseInt(string(number), 10, 32)
+		if err != nil {
+			d.problems.Unreadable(at, "is %s; write a whole number of ordinary size, without quotes", describe(from))
+			whole = 0
+		}
+		into.SetInt(whole)
+	}
+}
+
+func (d decoder) entries(at problem.Path, from any) map[string]any {
+	entries, isMap := from.(map[string]any)
+	if !isMap && from != "" {
+		d.problems.Unreadable(at, "is %s; write a map of keys and values", describe(from))
+	}
+	return entries
+}
+
+func (d decoder) fields(at problem.Path, entries map[string]any, into reflect.Value) {
+	fields := change.Fields(into.Type())
+	for _, key := range plain.Keys(entries) {
+		if i := slices.IndexFunc(fields, func(f change.Field) bool { return f.Key == key }); i >= 0 {
+			d.value(at.Key(key), entries[key], into.FieldByIndex(fields[i].Index))
+		} else {
+			d.problems.Add(at.Key(key), "is not a known key; %s", suggest(key, fields))
+		}
+	}
+}
+
+func suggest(key string, fields []change.Field) string {
+	known := make([]string, len(fields))
+	for i, field := range fields {
+		known[i] = field.Key
+	}
+	distance := func(other string) int { return levenshtein.Distance(strings.ToLower(key), strings.ToLower(other), nil) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) <= (len(key)+2)/3 {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return "use one of " + strings.Join(known, ", ")
+}
+
+func (d decoder) mapping(at problem.Path, entries map[string]any, into reflect.Value) {
+	into.Set(reflect.MakeMap(into.Type()))
+	for _, key := range plain.Keys(entries) {
+		from, item := entries[key], reflect.New(into.Type().Elem()).Elem()
+		// `pulumi config set --path` makes integers and booleans of what looks like them.
+		if item.Kind() == reflect.String && isIntegerOrBoolean(from) {
+			from = fmt.Sprint(from)
+		}
+		d.value(at.Key(key), from, item)
+		into.SetMapIndex(reflect.ValueOf(key), item)
+	}
+}
+
+func isIntegerOrBoolean(value any) bool {
+	number, isNumber := value.(json.Number)
+	_, isBoolean := value.(bool)
+	return isBoolean || (isNumber && !strings.ContainsAny(string(number), ".eE"))
+}
+
+func (d decoder) list(at problem.Path, from any, into reflect.Value) {
+	items, isList := from.([]any)
+	if !isList {
+		if from != "" {
+			d.problems.Unreadable(at, "is %s; write a list, such as [a, b]", describe(from))
+		}
+		return
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+	for i, item := range items {
+		d.value(at.Index(i), item, into.Index(i))
+	}
+}
+
+func (d decoder) text(at problem.Path, from any, into reflect.Value) {
+	switch from := from.(type) {
+	case string:
+		into.SetString(from)
+	case json.Number:
+		if into.Type() == reflect.TypeFor[nodespec.Quantity]() {
+			into.SetString(string(from))
+			return
+		}
+		d.problems.Unreadable(at, `arrived as the number %s, and numbers lose digits (1.30 becomes 1.3); quote it, as in "1.30"`, from)
+	default:
+		d.problems.Unreadable(at, "is %s; write text, and quote it", describe(from))
+	}
+}
+
+func describe(value any) string {
+	switch value := value.(type) {
+	case map[string]any:
+		return "a map"
+	case []any:
+		return "a list"
+	case string:
+		if value == "" {
+			return "empty"
+		}
+		return "the text " + strconv.Quote(value)
+	}
+	return fmt.Sprint(value)
+}

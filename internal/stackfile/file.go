@@ -1,0 +1,142 @@
+// Package stackfile reads a stack's configuration: it decodes it strictly, fills in the defaults
+// and validates the result. It imports no SDK.
+package stackfile
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// File is the keys of a stack file under "shoal:".
+type File struct {
+	Tags    map[string]string `json:"tags,omitempty"`
+	Protect bool              `json:"protect,omitempty"`
+	Allow   []Allowance       `json:"allow,omitempty"`
+	Sources Sources           `json:"sources,omitzero"`
+	Sites   map[string]Site   `json:"sites,omitempty"`
+}
+
+// Allowance permits one deletion or replacement.
+type Allowance struct {
+	Path   problem.Path  `json:"path"`
+	Action change.Impact `json:"action"`
+}
+
+// Sources points at mirrors. Unset, each thing comes from its makers.
+type Sources struct {
+	// Charts is one Helm repository that has every chart.
+	Charts string `json:"charts,omitempty"`
+	// TidbCRDs is the address of the operator's crd.yaml, where {version} stands for its version.
+	TidbCRDs string `json:"tidbCrds,omitempty"`
+}
+
+// Site is one Kubernetes cluster and what runs on it.
+type Site struct {
+	KubernetesVersion string                      `json:"kubernetesVersion,omitempty"`
+	EKS               *awsspec.Site               `json:"eks,omitempty"`
+	DrainTimeout      string                      `json:"drainTimeout,omitempty"`
+	NodePools         map[string]nodespec.Pool    `json:"nodePools,omitempty"`
+	TidbOperator      tidbspec.Operator           `json:"tidbOperator,omitzero"`
+	TidbClusters      map[string]tidbspec.Cluster `json:"tidbClusters,omitempty"`
+}
+
+// SitePath is the path of a site.
+func SitePath(site string) problem.Path { return problem.Path("sites").Key(site) }
+
+// PoolPath is the path of a pool.
+func PoolPath(site, pool string) problem.Path { return SitePath(site).Field("nodePools").Key(pool) }
+
+// DatabasePath is the path of a TiDB cluster.
+func DatabasePath(site, database string) problem.Path {
+	return SitePath(site).Field("tidbClusters").Key(database)
+}
+
+// Load decodes, defaults and validates a configuration. The file is usable only if there is no error.
+func Load(config Config) (File, *problem.List) {
+	problems := &problem.List{}
+	file := decode(config, problems)
+	for name, site := range file.Sites {
+		file.Sites[name] = site.defaulted()
+	}
+	file.validate(problems)
+	return file, problems
+}
+
+func (s Site) defaulted() Site {
+	s.DrainTimeout = cmp.Or(s.DrainTimeout, "15m")
+	s.TidbOperator = s.TidbOperator.Defaulted()
+	if s.EKS == nil {
+		return s
+	}
+	*s.EKS = s.EKS.Defaulted()
+	for name, pool := range s.NodePools {
+		pool.Machine = s.defaultedMachine(pool.Machine)
+		s.NodePools[name] = pool
+	}
+	for name, database := range s.TidbClusters {
+		s.TidbClusters[name] = s.defaultedDatabase(database)
+	}
+	return s
+}
+
+func (f File) validate(problems *problem.List) {
+	awsspec.ValidateTags("tags", f.Tags, problems)
+	for i, allowance := range f.Allow {
+		at := problem.Path("allow").Index(i)
+		problems.OneOf(at.Field("action"), string(allowance.Action), string(change.Delete), string(change.Replace))
+		if !strings.HasPrefix(string(allowance.Path), "sites.") {
+			problems.Add(at.Field("path"), `%q is not a path; write it like "sites.west.tidbClusters.reports"`, allowance.Path)
+		}
+	}
+	if f.Sources.Charts != "" {
+		problems.URL("sources.charts", f.Sources.Charts)
+	}
+	if f.Sources.TidbCRDs != "" {
+		problems.URL("sources.tidbCrds", f.Sources.TidbCRDs)
+		if !strings.Contains(f.Sources.TidbCRDs, "{version}") {
+			problems.Add("sources.tidbCrds", "would give the same CRDs to every version of the operator; put {version} in it")
+		}
+	}
+	if len(f.Sites) == 0 {
+		problems.Add("sites", "is missing or empty; list at least one site under shoal:sites, or run `pulumi destroy --run-program` with the deployed file to remove everything")
+	}
+	for _, name := range plain.Keys(f.Sites) {
+		f.Sites[name].validate(name, f.Tags, problems)
+	}
+}
+
+var siteOrPoolName = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)
+
+func validateName(at problem.Path, name string, problems *problem.List) {
+	if !siteOrPoolName.MatchString(name) {
+		problems.Add(at, `is not a usable name; use at most 63 lower-case letters, digits and "-", from a letter to a letter or digit`)
+	}
+}
+
+func (s Site) validate(name string, tags map[string]string, problems *problem.List) {
+	at := SitePath(name)
+	validateName(at, name, problems)
+	problems.Duration(at.Field("drainTimeout"), s.DrainTimeout)
+	s.TidbOperator.Validate(at.Field("tidbOperator"), problems)
+	if s.EKS == nil {
+		problems.Add(at.Field("eks"), "is missing; every site needs it, with a region, zones and api")
+		return
+	}
+	s.EKS.ValidateVersion(at.Field("kubernetesVersion"), at.Field("eks.addons.kubeProxy"), s.KubernetesVersion, problems)
+	s.EKS.Validate(at.Field("eks"), problems)
+	for _, pool := range plain.Keys(s.NodePools) {
+		validateName(PoolPath(name, pool), pool, problems)
+	}
+	for _, database := range plain.Keys(s.TidbClusters) {
+		s.validateDatabase(DatabasePath(name, database), database, problems)
+	}
+	s.validatePools(name, tags, problems)
+}

@@ -1,0 +1,86 @@
+package stackfile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/instance"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// room is an amount of CPU and memory.
+type room struct{ milliCPU, mib int }
+
+// monitorExtras covers Grafana and the dashboard, beside Prometheus.
+var monitorExtras = room{500, 1024}
+
+func (r room) minus(other room) room { return room{r.milliCPU - other.milliCPU, r.mib - other.mib} }
+func (r room) holds(other room) bool { return r.milliCPU >= other.milliCPU && r.mib >= other.mib }
+func (r room) String() string        { return fmt.Sprintf("%dm CPU and %dMi", r.milliCPU, r.mib) }
+
+// roomOn is what pods can count on, whichever of the machine's types they get.
+func roomOn(machine nodespec.Machine) (room, bool) {
+	var least room
+	least.milliCPU, least.mib = instance.Describe(machine.InstanceType).Room()
+	for _, name := range machine.FallbackTypes {
+		milliCPU, mib := instance.Describe(name).Room()
+		least = room{min(least.milliCPU, milliCPU), min(least.mib, mib)}
+	}
+	return least, least.milliCPU > 0
+}
+
+func (t Tenant) needs() room {
+	needs := room{t.Resources.CPU.Milli(), t.Resources.Memory.MiB()}
+	if t.Role == tidbspec.Monitor {
+		needs = room{needs.milliCPU + monitorExtras.milliCPU, needs.mib + monitorExtras.mib}
+	}
+	return needs
+}
+
+// Misfit finds a tenant whose pods the pool cannot hold beside the others. It places the largest
+// first, each replica on the emptiest node that has none of its kind.
+func (p Pool) Misfit(tenants []Tenant) (Tenant, bool) {
+	each, known := roomOn(p.Machine)
+	_, most := p.Bounds()
+	if !known || most <= 0 {
+		return Tenant{}, false
+	}
+	pods := 0
+	for _, tenant := range tenants {
+		pods += max(0, min(tenant.Replicas(), most))
+	}
+	nodes := slices.Repeat([]room{each}, min(most, pods, 10000))
+	bySize := func(a, b room) int { return cmp.Or(b.milliCPU-a.milliCPU, b.mib-a.mib) }
+	tenants = slices.Clone(tenants)
+	slices.SortStableFunc(tenants, func(a, b Tenant) int { return bySize(a.needs(), b.needs()) })
+	for _, tenant := range tenants {
+		slices.SortFunc(nodes, bySize)
+		needs, unplaced := tenant.needs(), min(tenant.Replicas(), len(nodes))
+		for i := 0; i < len(nodes) && unplaced > 0; i++ {
+			if nodes[i].holds(needs) {
+				nodes[i] = nodes[i].minus(needs)
+				unplaced--
+			}
+		}
+		if unplaced > 0 {
+			return tenant, true
+		}
+	}
+	return Tenant{}, false
+}
+
+func (p Pool) validateFit(problems *problem.List) {
+	tenant, found := p.Misfit(p.Tenants)
+	if !found {
+		return
+	}
+	at := tenant.Path.Field("resources")
+	if each, _ := roomOn(p.Machine); !each.holds(tenant.needs()) {
+		problems.Add(at, "each pod needs %s, and a node of %s has room for %s; ask for less, or use a larger instanceType", tenant.needs(), p.Path, each)
+		return
+	}
+	problems.Add(at, "%d pods of %s do not fit on %s beside the others there; ask for less, or enlarge the pool", tenant.Replicas(), tenant.needs(), p.Path)
+}

@@ -1,0 +1,130 @@
+package stackfile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// Pool is a pool that the file lists, or the dedicated nodes of one part of a database.
+type Pool struct {
+	awsspec.Pool
+	Path    problem.Path
+	Tenants []Tenant
+}
+
+// Tenant is a part of a database, on the pool where it runs.
+type Tenant struct {
+	tidbspec.Part
+	Path problem.Path
+}
+
+// ForSystemPods reports whether any pod can count on finding a node here.
+func (p Pool) ForSystemPods() bool {
+	fewest, _ := p.Bounds()
+	repels := func(taint nodespec.Taint) bool { return taint.Effect != "PreferNoSchedule" }
+	return fewest > 0 && !p.Spot && !slices.ContainsFunc(p.Taints, repels)
+}
+
+// PoolOf names the pool where a part runs. No listed pool can have a dot in its name.
+func PoolOf(database string, part tidbspec.Part) string {
+	if part.Pool != "" {
+		return part.Pool
+	}
+	return database + "." + string(part.Role)
+}
+
+// Pools has every pool of the named site, by name.
+func (s Site) Pools(site string) map[string]Pool {
+	pools := map[string]Pool{}
+	for name, pool := range s.NodePools {
+		pools[name] = Pool{Pool: awsspec.Pool{Pool: pool}, Path: PoolPath(site, name)}
+	}
+	for _, name := range plain.Keys(s.TidbClusters) {
+		database := s.TidbClusters[name]
+		for _, part := range database.Parts() {
+			tenant := Tenant{part, DatabasePath(site, name).Field(string(part.Role))}
+			pool, exists := pools[PoolOf(name, part)]
+			if part.Pool == "" && part.Nodes != nil {
+				pool = Pool{Pool: dedicatedPool(name, part), Path: tenant.Path.Field("nodes")}
+			} else if !exists {
+				continue
+			}
+			pool.Tenants = append(pool.Tenants, tenant)
+			pool.HoldsVolumes = pool.HoldsVolumes || part.Role.HasVolumes()
+			pools[PoolOf(name, part)] = pool
+		}
+	}
+	return pools
+}
+
+// ListenQueueSysctl is allowed on TiDB's dedicated nodes, as the host's value does not reach pods.
+const ListenQueueSysctl = "net.core.somaxconn"
+
+func dedicatedPool(database string, part tidbspec.Part) awsspec.Pool {
+	machine, owner := *part.Nodes, database+"-"+string(part.Role)
+	if allowed := machine.Kubelet.AllowedUnsafeSysctls; part.Role == tidbspec.TiDB && !slices.Contains(allowed, ListenQueueSysctl) {
+		machine.Kubelet.AllowedUnsafeSysctls = append(slices.Clone(allowed), ListenQueueSysctl)
+	}
+	return awsspec.Pool{
+		Pool: nodespec.Pool{
+			Machine: machine,
+			Size:    new(max(0, part.Replicas())),
+			Zonal:   part.Role.HasVolumes(),
+			Labels:  map[string]string{"dedicated": owner},
+			Taints:  []nodespec.Taint{{Key: "dedicated", Value: owner, Effect: "NoSchedule"}},
+		},
+		Dedicated:  true,
+		LocalDisks: part.Storage.Local,
+	}
+}
+
+// CountGroups is the number of managed node groups that the pools need.
+func CountGroups(pools map[string]Pool) int {
+	count := 0
+	for _, pool := range pools {
+		count += len(pool.Groups())
+	}
+	return count
+}
+
+func (s Site) validatePools(site string, tags map[string]string, problems *problem.List) {
+	pools, hasSystemPool := s.Pools(site), false
+	for _, name := range plain.Keys(pools) {
+		pool := pools[name]
+		if pool.Dedicated {
+			pool.Labels, pool.Taints = nil, nil // These come from the database's name, which has its own check.
+		} else {
+			hasSystemPool = hasSystemPool || pool.ForSystemPods()
+		}
+		pool.Validate(pool.Path, s.EKS.Zones, s.KubernetesVersion, tags, problems)
+		pool.validateFit(problems)
+	}
+	unsized := func(p problem.Problem) bool { return p.Path.Within(SitePath(site).Field("nodePools")) }
+	if !hasSystemPool && !slices.ContainsFunc(problems.Errors, unsized) {
+		problems.Add(SitePath(site).Field("nodePools"), "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: {instanceType: m7g.xlarge, size: 3}")
+	}
+	if needed := CountGroups(pools) + 1; needed > s.EKS.NodeGroupQuota {
+		problems.Add(SitePath(site), "needs %d node groups, a spare for replacement counted, and EKS allows %d; move components onto shared pools with `pool`, or have AWS raise the quota and set eks.nodeGroupQuota",
+			needed, s.EKS.NodeGroupQuota)
+	}
+}
+
+// SetPoolVersion changes the Kubernetes version of a listed or dedicated pool, if it exists.
+func (s Site) SetPoolVersion(name, version string) {
+	if pool, listed := s.NodePools[name]; listed {
+		pool.KubernetesVersion = version
+		s.NodePools[name] = pool
+		return
+	}
+	owner, role, _ := strings.Cut(name, ".")
+	database := s.TidbClusters[owner]
+	if part, found := database.Part(tidbspec.Role(role)); found && part.Nodes != nil {
+		part.Nodes.KubernetesVersion = version
+	}
+}

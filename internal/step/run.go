@@ -1,0 +1,103 @@
+// Package step lets components do work that no provider does, at the right point of an update.
+//
+// A step is a Stash with a before-hook. The engine runs the hook when the step's input changes,
+// after the step's dependencies and before its dependents, and runs it again in the next update if
+// it fails.
+package step
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/names"
+)
+
+// Both names are in deployed stacks, and can never change.
+const (
+	deleteHookName = "shoal-before-delete"
+	scopeName      = "shoal"
+)
+
+// Run is what the components of one run of a program share.
+type Run struct {
+	*pulumi.Context
+	// State is the stack as the last update left it.
+	State State
+	// Names holds the stack's first name, so that renaming it replaces nothing.
+	Names names.Scope
+
+	deleteHook *pulumi.ResourceHook
+	destroying atomic.Bool
+
+	mutex    sync.Mutex
+	declared map[string]*pulumi.Stash
+	handlers []pulumi.ResourceHookFunction
+}
+
+// runs is keyed by the context's logger, which derived contexts share.
+var runs sync.Map
+
+// Begin gives the program's Run, and sets it up on the first call.
+func Begin(ctx *pulumi.Context) (*Run, error) {
+	begin, known := runs.LoadOrStore(ctx.Log, sync.OnceValues(func() (*Run, error) { return newRun(ctx) }))
+	if !known {
+		context.AfterFunc(ctx.Context(), func() { runs.Delete(ctx.Log) })
+	}
+	return begin.(func() (*Run, error))()
+}
+
+func newRun(ctx *pulumi.Context) (*Run, error) {
+	state, err := readState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	run := &Run{Context: ctx, State: state, declared: map[string]*pulumi.Stash{}}
+	run.deleteHook, err = ctx.RegisterResourceHook(deleteHookName, run.beforeDelete, &pulumi.ResourceHookOptions{OnDryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	// The SDK waits for a hook's registration only when a resource binds it, and this one always does.
+	run.Names, err = Pin(run, scopeName, func(first *names.Scope) (names.Scope, error) {
+		if first != nil {
+			return *first, nil
+		}
+		return names.Scope{Project: ctx.Project(), Stack: ctx.Stack()}, nil
+	})
+	return run, err
+}
+
+// OnDelete adds a handler that sees every step about to be deleted, in previews too, and every
+// other resource that binds DeleteHook. It must ignore what is not its own.
+func (r *Run) OnDelete(handler pulumi.ResourceHookFunction) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.handlers = append(r.handlers, handler)
+}
+
+// DeleteHook leads to the handlers. Its name is fixed, as the engine looks it up for resources
+// that the program no longer declares.
+func (r *Run) DeleteHook() []*pulumi.ResourceHook { return []*pulumi.ResourceHook{r.deleteHook} }
+
+// Destroying reports whether the engine has begun to delete steps that the program still declares.
+// That is the only sign of `pulumi destroy` that a program gets.
+func (r *Run) Destroying() bool { return r.destroying.Load() }
+
+func (r *Run) beforeDelete(args *pulumi.ResourceHookArgs) error {
+	r.mutex.Lock()
+	declared, handlers := r.declared[args.Name], r.handlers
+	r.mutex.Unlock()
+	if declared != nil {
+		if urn, _, err := Await[pulumi.URN](r.Context.Context(), declared.URN()); err == nil && urn == args.URN {
+			r.destroying.Store(true)
+		}
+	}
+	var errs []error
+	for _, handle := range handlers {
+		errs = append(errs, handle(args))
+	}
+	return errors.Join(errs...)
+}
