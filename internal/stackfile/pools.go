@@ -63,13 +63,11 @@ func (s Site) Pools(site string) map[string]Pool {
 	return pools
 }
 
-// ListenQueueSysctl is allowed on TiDB's dedicated nodes, as the host's value does not reach pods.
-const ListenQueueSysctl = "net.core.somaxconn"
-
 func dedicatedPool(database string, part tidbspec.Part) awsspec.Pool {
 	machine, owner := *part.Nodes, database+"-"+string(part.Role)
-	if allowed := machine.Kubelet.AllowedUnsafeSysctls; part.Role == tidbspec.TiDB && !slices.Contains(allowed, ListenQueueSysctl) {
-		machine.Kubelet.AllowedUnsafeSysctls = append(slices.Clone(allowed), ListenQueueSysctl)
+	// The host's value does not reach pods, so TiDB's set their own.
+	if allowed := machine.Kubelet.AllowedUnsafeSysctls; part.Role == tidbspec.TiDB && !slices.Contains(allowed, tidbspec.ListenQueueSysctl) {
+		machine.Kubelet.AllowedUnsafeSysctls = append(slices.Clone(allowed), tidbspec.ListenQueueSysctl)
 	}
 	return awsspec.Pool{
 		Pool: nodespec.Pool{

@@ -38,20 +38,34 @@ type Run struct {
 	handlers []pulumi.ResourceHookFunction
 }
 
-// runs is keyed by the context's logger, which derived contexts share.
-var runs sync.Map
-
-// Begin gives the program's Run, and sets it up on the first call.
-func Begin(ctx *pulumi.Context) (*Run, error) {
-	begin, known := runs.LoadOrStore(ctx.Log, sync.OnceValues(func() (*Run, error) { return newRun(ctx) }))
-	if !known {
-		context.AfterFunc(ctx.Context(), func() { runs.Delete(ctx.Log) })
-	}
-	return begin.(func() (*Run, error))()
+// program is what is set up at most once in each run of a program.
+type program struct {
+	state func() (State, error)
+	run   func() (*Run, error)
 }
 
+// programs is keyed by the context's logger, which derived contexts share.
+var programs sync.Map
+
+func programOf(ctx *pulumi.Context) program {
+	shared, known := programs.LoadOrStore(ctx.Log, program{
+		state: sync.OnceValues(func() (State, error) { return readState(ctx) }),
+		run:   sync.OnceValues(func() (*Run, error) { return newRun(ctx) }),
+	})
+	if !known {
+		context.AfterFunc(ctx.Context(), func() { programs.Delete(ctx.Log) })
+	}
+	return shared.(program)
+}
+
+// ReadState gives the stack as the last update left it, and registers nothing.
+func ReadState(ctx *pulumi.Context) (State, error) { return programOf(ctx).state() }
+
+// Begin gives the program's Run, and sets it up on the first call.
+func Begin(ctx *pulumi.Context) (*Run, error) { return programOf(ctx).run() }
+
 func newRun(ctx *pulumi.Context) (*Run, error) {
-	state, err := readState(ctx)
+	state, err := ReadState(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func ClusterImpact() change.Table[Cluster] {
 		"restore.snapshot": restoreField, "restore.log": restoreField, "restore.time": restoreField, "restore.region": restoreField,
 
 		"tls.internal":   {Impact: change.Refused, Reason: "members of a running cluster would stop hearing each other; " + viaRestore + " that has this setting"},
-		"tls.clients":    {Impact: change.Rolling, Reason: "TiDB and TiProxy restart in turn"},
+		"tls.clients":    {Impact: change.Rolling, Reason: "PD, TiDB and TiProxy restart in turn"},
 		"tls.extraNames": {Impact: change.Rolling, Reason: "the certificate is issued again, and TiDB and TiProxy restart in turn to load it"},
 		"dns":            {Impact: change.InPlace, Reason: "the record is added or removed", Unless: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
 		"dns.name":       {Impact: change.InPlace, Reason: "the old name stops resolving", Unless: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
@@ -77,6 +77,8 @@ func (c Cluster) podsRestartedBy(path, cluster problem.Path) int {
 		switch {
 		case path.Within(cluster.Field("backup")), path.Within(cluster.Field("restore")):
 			restarts = part.Role == TiKV || part.Role == TiFlash
+		case path == cluster.Field("tls.clients"):
+			restarts = part.Role == PD || part.Role == TiDB || part.Role == TiProxy
 		case path.Within(cluster.Field("tls")), path.Within(cluster.Field("dns")):
 			restarts = part.Role == TiDB || part.Role == TiProxy
 		case path == cluster.Field("version"):

@@ -3,6 +3,7 @@ package tidbspec
 import (
 	"cmp"
 
+	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/plain"
 )
 
@@ -132,3 +133,17 @@ func (o Operator) Defaulted() Operator {
 	o.CertManagerVersion = cmp.Or(o.CertManagerVersion, "v1.18.2")
 	return o
 }
+
+// Placement is what a platform provides for one role.
+type Placement struct {
+	NodeSelector map[string]string
+	// Taints are tolerated.
+	Taints []nodespec.Taint
+	// StorageClass is for the roles that have volumes.
+	StorageClass string
+	// AllowedSysctls are the unsafe sysctls that the nodes' kubelets allow.
+	AllowedSysctls []string
+}
+
+// ListenQueueSysctl is raised in TiDB's pods where their placement allows it.
+const ListenQueueSysctl = "net.core.somaxconn"

@@ -151,11 +151,31 @@ func (b *Backup) validate(at problem.Path, problems *problem.List) {
 	// The operator's older parser knows no time zone prefix.
 	if strings.Contains(b.Schedule, "TZ=") {
 		problems.Add(at.Field("schedule"), "cannot name a time zone; give the time in UTC")
-	} else if _, err := cron.ParseStandard(b.Schedule); err != nil {
+	} else if schedule, err := cron.ParseStandard(b.Schedule); err != nil {
 		problems.Add(at.Field("schedule"), `%q is not a cron expression (%v); write it like "0 2 * * *"`, b.Schedule, err)
+	} else if b.RetentionDays > 0 && outlasts(schedule, b.RetentionDays) {
+		problems.Add(at.Field("retentionDays"), "every snapshot could expire before the next is taken; raise it, or take snapshots more often")
 	}
 	problems.Between(at.Field("retentionDays"), b.RetentionDays, 1, 3650)
 	problems.Match(at.Field("bucket"), b.Bucket, bucketName, "a bucket's name", "example-backups")
+}
+
+// outlasts reports whether the schedule ever pauses for more than the given days. A year from a
+// fixed day stands for all time, so that the verdict does not depend on the date.
+func outlasts(schedule cron.Schedule, days int) bool {
+	start := time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC)
+	for last := schedule.Next(start); last.Before(start.AddDate(1, 0, 0)); {
+		// Pauses of under a day cannot matter, so most of each day is skipped.
+		next := schedule.Next(last.Add(23 * time.Hour))
+		if next.IsZero() || (next.After(last.AddDate(0, 0, days)) && next.Equal(schedule.Next(last))) {
+			return true
+		}
+		if next.After(last.AddDate(0, 0, days)) {
+			next = schedule.Next(last)
+		}
+		last = next
+	}
+	return false
 }
 
 func (r *Restore) validate(at problem.Path, problems *problem.List) {

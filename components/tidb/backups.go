@@ -1,0 +1,66 @@
+package tidb
+
+import (
+	"context"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/kubeobject"
+	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/tidbdoc"
+	"github.com/shoal-iac/shoal/internal/tidblive"
+)
+
+// SnapshotsDir is where snapshots go below an ObjectStore's Prefix. Only they may expire by age.
+const SnapshotsDir = tidbdoc.SnapshotsDir
+
+// StoreAccounts are the service accounts, in a database's Namespace, that need its ObjectStore.
+func StoreAccounts() []string { return []string{tidbdoc.JobAccount, tidbdoc.StoreAccount} }
+
+func (c *TidbCluster) grantStoreAccess() ([]pulumi.Resource, error) {
+	if !c.doc.UsesObjectStore() {
+		return nil, nil
+	}
+	role, binding := c.doc.JobRights()
+	objects := map[string]kubeobject.Args{"job-rights": {Object: role}, "job-binding": {Object: binding}}
+	for _, account := range StoreAccounts() {
+		objects[account] = kubeobject.Args{Object: c.doc.ServiceAccount(account), Annotations: c.args.Store.Annotations}
+	}
+	return c.declareAll(objects)
+}
+
+// restore gives what to wait for in place of ready: no client and no backup sees half the data.
+func (c *TidbCluster) restore(ready pulumi.Resource) (pulumi.Resource, error) {
+	if c.doc.Restore == nil {
+		return ready, nil
+	}
+	object := c.doc.RestoreJob()
+	started, err := c.declare("restore", kubeobject.Args{Object: object}, step.After(ready), pulumi.DeleteBeforeReplace(true))
+	if err != nil {
+		return nil, err
+	}
+	return step.New(c.run, c.name+"/restored", step.Work[string]{
+		Input: object.Name,
+		Apply: func(ctx context.Context, _ *string) error {
+			return c.await(ctx, func(ctx context.Context, database tidblive.Database) error {
+				return database.Restored(ctx, object.Name)
+			})
+		},
+	}, pulumi.Parent(c), step.After(started, ready))
+}
+
+func (c *TidbCluster) scheduleBackups(ready pulumi.Resource) error {
+	if c.doc.Backup == nil {
+		return nil
+	}
+	store := c.args.Store
+	bucket := store.Bucket.ToStringOutput()
+	late := map[string]pulumi.Input{"spec.backupTemplate.s3.bucket": bucket}
+	if c.doc.Backup.Log {
+		late["spec.logBackupTemplate.s3.bucket"] = bucket
+		late["metadata.name"] = bucket.ApplyT(func(bucket string) string { return c.doc.Schedule(store.Region, bucket, store.Prefix).Name })
+	}
+	// A cluster can run only one log backup, so an old schedule goes before its successor comes.
+	_, err := c.declare("backups", kubeobject.Args{Object: c.doc.Schedule(store.Region, "", store.Prefix), Late: late}, step.After(ready), pulumi.DeleteBeforeReplace(true))
+	return err
+}

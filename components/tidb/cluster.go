@@ -1,0 +1,198 @@
+package tidb
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/kubeobject"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/tidbdoc"
+)
+
+// TidbClusterArgs configures a TidbCluster.
+type TidbClusterArgs struct {
+	Operator *Operator
+	// Name is the database's name in Kubernetes.
+	Name string
+	// Spec must be portable: what it would ask of a cloud comes through the fields below.
+	Spec tidbspec.Cluster
+	// Placements has one for each of the spec's parts.
+	Placements   map[tidbspec.Role]tidbspec.Placement
+	LoadBalancer LoadBalancer
+	// Store is needed for backup or restore.
+	Store *ObjectStore
+	// Protect sets Pulumi's protect flag on the cluster and its credentials.
+	Protect bool
+}
+
+// LoadBalancer says how the platform makes internal load balancers.
+type LoadBalancer struct {
+	Annotations pulumi.StringMap
+	// DefaultRange may connect where the spec has no AllowedCIDRs.
+	DefaultRange pulumi.StringInput
+}
+
+// ObjectStore is a place in S3.
+type ObjectStore struct {
+	// Region, Bucket and Prefix are where backups go.
+	Region string
+	Bucket pulumi.StringInput
+	Prefix string
+	// Annotations give a service account access.
+	Annotations pulumi.StringMap
+}
+
+// TidbCluster is one database, in a namespace of its own. Removing it from a program keeps the
+// namespace and its volumes; destroying the stack does not.
+type TidbCluster struct {
+	pulumi.ResourceState
+
+	// Host is the load balancer's name, and resolves once the database is ready.
+	Host pulumi.StringOutput
+	Port int
+	// InternalHost is for clients in the same Kubernetes cluster.
+	InternalHost string
+	// Namespace resolves as soon as Kubernetes has accepted the spec.
+	Namespace pulumi.StringOutput
+	// The passwords are secret.
+	RootPassword, GrafanaPassword pulumi.StringOutput
+	// CACertificate is what clients verify the server with, where TLS is on.
+	CACertificate pulumi.StringOutput
+	// GrafanaURL and DashboardURL are empty where there is none.
+	GrafanaURL, DashboardURL pulumi.StringOutput
+
+	run  *step.Run
+	name string
+	args TidbClusterArgs
+	doc  tidbdoc.Database
+	// home is the namespace, which everything else waits for.
+	home pulumi.Resource
+}
+
+// NewTidbCluster makes a database, and waits until it runs as specified. It should depend on
+// whatever provides its nodes, volumes and load balancers.
+func NewTidbCluster(ctx *pulumi.Context, name string, args TidbClusterArgs, opts ...pulumi.ResourceOption) (*TidbCluster, error) {
+	doc := tidbdoc.Database{Name: args.Name, Cluster: args.Spec.Defaulted(), Placements: args.Placements}
+	c := &TidbCluster{Port: tidbdoc.SQLPort, InternalHost: doc.ServiceHost("sql"), name: name, args: args, doc: doc}
+	problems := c.validate()
+	if operator := args.Operator; operator != nil {
+		opts = append(opts, pulumi.Providers(operator.provider), step.After(operator.release))
+		if operator.certManager != nil && (doc.TLS.Internal || doc.TLS.Clients) {
+			opts = append(opts, step.After(operator.certManager))
+		}
+	}
+	var err error
+	if c.run, err = step.Component(ctx, "shoal:tidb:TidbCluster", name, c, problems, opts...); err != nil {
+		return nil, err
+	}
+	if err := c.build(); err != nil {
+		return nil, err
+	}
+	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"host": c.Host, "namespace": c.Namespace})
+}
+
+func (c *TidbCluster) validate() *problem.List {
+	problems, doc := &problem.List{}, c.doc
+	doc.Validate("", doc.Name, problems)
+	if c.args.Operator == nil {
+		problems.Add("Operator", "is missing; pass the site's")
+	}
+	if plain.JSON(doc.Cluster) != plain.JSON(doc.Portable()) {
+		problems.Add("Spec", "names nodes, pools, kinds of volume, a bucket or DNS, which this component cannot provide; pass Spec.Portable(), and provide them through Placements and Store")
+	}
+	for _, part := range doc.Parts() {
+		if placement, placed := doc.Placements[part.Role]; !placed || (part.Role.HasVolumes() && placement.StorageClass == "") {
+			problems.Add(problem.Path("Placements").Key(string(part.Role)), "is missing; give every part a placement, with a StorageClass if it has volumes")
+		}
+	}
+	if len(doc.AllowedCIDRs) == 0 && c.args.LoadBalancer.DefaultRange == nil {
+		problems.Add("allowedCidrs", "is missing, which would admit everyone; set it, or LoadBalancer.DefaultRange")
+	}
+	store := c.args.Store
+	if doc.UsesObjectStore() && store == nil || doc.Backup != nil && (store.Bucket == nil || store.Prefix == "" || store.Region == "") {
+		problems.Add("Store", "is needed for backup and restore, with a Region, Bucket and Prefix for backup")
+	}
+	if doc.Restore != nil && doc.Restore.Region == "" {
+		problems.Add("restore.region", "is missing; set it to the bucket's region")
+	}
+	return problems
+}
+
+func (c *TidbCluster) build() error {
+	object, err := c.doc.TidbCluster()
+	if err != nil {
+		return err
+	}
+	goal, checked, err := c.checkEdit(object)
+	if err != nil {
+		return err
+	}
+	needs, err := c.prepare(checked)
+	if err != nil {
+		return err
+	}
+	cluster, err := c.declare("cluster", kubeobject.Args{Object: object}, step.After(needs...), pulumi.Protect(c.args.Protect))
+	if err != nil {
+		return err
+	}
+	c.Namespace = cluster.ID().ApplyT(func(pulumi.ID) string { return c.doc.Namespace() }).(pulumi.StringOutput)
+	monitoring, err := c.monitor(cluster)
+	if err != nil {
+		return err
+	}
+	ready, err := c.awaitGoal(goal, step.After(cluster), step.After(monitoring...))
+	if err != nil {
+		return err
+	}
+	if ready, err = c.restore(ready); err != nil {
+		return err
+	}
+	if err := c.scheduleBackups(ready); err != nil {
+		return err
+	}
+	return c.expose(ready)
+}
+
+// prepare declares all that must exist before the first pod starts.
+func (c *TidbCluster) prepare(checked pulumi.Resource) ([]pulumi.Resource, error) {
+	secrets, err := c.createHome(checked)
+	if err != nil {
+		return nil, err
+	}
+	certificates, err := c.issueCertificates(secrets)
+	if err != nil {
+		return nil, err
+	}
+	accounts, err := c.grantStoreAccess()
+	if err != nil {
+		return nil, err
+	}
+	needs := append(append(append([]pulumi.Resource{checked}, secrets...), certificates...), accounts...)
+	for _, budget := range c.doc.Budgets() {
+		declared, err := c.declare(budget.Name, kubeobject.Args{Object: budget})
+		if err != nil {
+			return nil, err
+		}
+		needs = append(needs, declared)
+	}
+	return needs, nil
+}
+
+// declare adds an object to the database's namespace.
+func (c *TidbCluster) declare(child string, args kubeobject.Args, opts ...pulumi.ResourceOption) (*kubeobject.Resource, error) {
+	return kubeobject.New(c.run.Context, c.name+"/"+child, args, append(opts, pulumi.Parent(c), step.After(c.home))...)
+}
+
+func (c *TidbCluster) declareAll(objects map[string]kubeobject.Args, opts ...pulumi.ResourceOption) ([]pulumi.Resource, error) {
+	var all []pulumi.Resource
+	for _, child := range plain.Keys(objects) {
+		declared, err := c.declare(child, objects[child], opts...)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, declared)
+	}
+	return all, nil
+}

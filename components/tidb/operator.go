@@ -1,0 +1,121 @@
+// Package tidb runs TiDB clusters on any Kubernetes cluster. It knows no cloud: the caller says
+// where pods go, and provides storage classes, load balancer annotations and a place for backups.
+package tidb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/chart"
+	"github.com/shoal-iac/shoal/internal/crds"
+	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+const upstreamCRDs = "https://raw.githubusercontent.com/pingcap/tidb-operator/{version}/manifests/crd.yaml"
+
+// OperatorArgs configures an Operator.
+type OperatorArgs struct {
+	Provider *kubernetes.Provider
+	// Kubeconfig is the provider's, for the calls that hooks make.
+	Kubeconfig pulumi.StringInput
+	Spec       tidbspec.Operator
+	// CertManager also installs cert-manager. A database with TLS needs it, from here or elsewhere.
+	CertManager bool
+	// ChartRepository has every chart, in place of their makers' repositories.
+	ChartRepository string
+	// CRDs is the address of a copy of crd.yaml, in which {version} stands for the operator's.
+	CRDs string
+}
+
+// Operator is TiDB Operator. A Kubernetes cluster has one, for all of its databases.
+type Operator struct {
+	pulumi.ResourceState
+
+	provider *kubernetes.Provider
+	kube     kubeapi.Connection
+	// release leaves out cert-manager, so that databases without TLS do not depend on it.
+	release, certManager pulumi.Resource
+}
+
+// NewOperator installs the definitions, then the chart.
+func NewOperator(ctx *pulumi.Context, name string, args OperatorArgs, opts ...pulumi.ResourceOption) (*Operator, error) {
+	spec := args.Spec.Defaulted()
+	var problems problem.List
+	spec.Validate("", &problems)
+	if args.Provider == nil || args.Kubeconfig == nil {
+		problems.Add("", "needs a Provider and its Kubeconfig")
+	}
+	o := &Operator{provider: args.Provider, kube: kubeapi.Connect(ctx.Context(), args.Kubeconfig)}
+	run, err := step.Component(ctx, "shoal:tidb:Operator", name, o, &problems, append(opts, pulumi.Providers(args.Provider), step.After(args.Provider))...)
+	if err != nil {
+		return nil, err
+	}
+	defined, err := o.define(run, name, strings.ReplaceAll(cmp.Or(args.CRDs, upstreamCRDs), "{version}", spec.Version))
+	if err != nil {
+		return nil, err
+	}
+	image := func(name string) pulumi.String {
+		return pulumi.String(path.Join(spec.ImageRegistry, "pingcap", name) + ":" + spec.Version)
+	}
+	o.release, err = chart.Chart{
+		Name: "tidb-operator", Version: spec.Version, Namespace: "tidb-admin", Home: "https://charts.pingcap.com", Mirror: args.ChartRepository,
+		Values: pulumi.Map{"operatorImage": image("tidb-operator"), "tidbBackupManagerImage": image("tidb-backup-manager")},
+	}.Install(ctx, name, pulumi.Parent(o), step.After(defined))
+	if err != nil {
+		return nil, err
+	}
+	if args.CertManager {
+		if o.certManager, err = certManagerChart(spec, args.ChartRepository).Install(ctx, name, pulumi.Parent(o)); err != nil {
+			return nil, err
+		}
+	}
+	return o, ctx.RegisterResourceOutputs(o, pulumi.Map{})
+}
+
+func (o *Operator) define(run *step.Run, name, address string) (pulumi.Resource, error) {
+	fetch := sync.OnceValues(func() ([]unstructured.Unstructured, error) { return crds.Fetch(run.Context.Context(), address) })
+	return step.New(run, name+"/crds", step.Work[string]{
+		Input: address,
+		Check: func(context.Context, *string) error {
+			if _, err := fetch(); err != nil {
+				return fmt.Errorf("the operator's CRDs cannot be fetched; check its version, or name a mirror in shoal:sources: %w", err)
+			}
+			return nil
+		},
+		Apply: func(ctx context.Context, _ *string) error {
+			client, err := o.kube()
+			if err != nil {
+				return err
+			}
+			definitions, _ := fetch() // Check has seen it succeed.
+			return crds.Apply(ctx, client.Custom, definitions, run.Progress(o))
+		},
+	}, pulumi.Parent(o))
+}
+
+func certManagerChart(spec tidbspec.Operator, mirror string) chart.Chart {
+	values := pulumi.Map{"crds": pulumi.Map{"enabled": pulumi.Bool(true)}}
+	if spec.ImageRegistry != "" {
+		image := func(name string) pulumi.Map {
+			return pulumi.Map{"repository": pulumi.String(path.Join(spec.ImageRegistry, "jetstack", "cert-manager-"+name))}
+		}
+		values["image"] = image("controller")
+		for _, part := range []string{"webhook", "cainjector", "startupapicheck"} {
+			values[part] = pulumi.Map{"image": image(part)}
+		}
+	}
+	return chart.Chart{
+		Name: "cert-manager", Version: spec.CertManagerVersion, Namespace: "cert-manager", Home: "https://charts.jetstack.io", Mirror: mirror, Values: values,
+	}
+}

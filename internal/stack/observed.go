@@ -1,0 +1,89 @@
+package stack
+
+import (
+	"strings"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/guard"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/release"
+	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/tidbdoc"
+)
+
+// observed is what the outputs of one site's resources show. They are ahead of a record when an
+// update stopped between the two, or when a refresh found a change.
+type observed struct {
+	state        step.State
+	name, prefix string
+	// wanted is the site in the new stack file, and zero if it is not there.
+	wanted stackfile.Site
+}
+
+func (o observed) correct(deployed guard.Deployed) error {
+	site := deployed.Sites[o.name]
+	if version, ok := o.state["aws:eks/cluster:Cluster"][o.prefix+"/cluster"]["version"].(string); ok {
+		site.KubernetesVersion = version
+	}
+	deployed.Sites[o.name] = site
+
+	// A pool that is half-way through an upgrade can only go on.
+	wanted := o.wanted.Pools(o.name)
+	for name, group := range o.state["aws:eks/nodeGroup:NodeGroup"] {
+		pool, _ := plain.At(group, "labels", nodespec.PoolLabel).(string)
+		version, _ := group["version"].(string)
+		if strings.HasPrefix(name, o.prefix+".") && release.Older(wanted[pool].KubernetesVersion, version) {
+			site.SetPoolVersion(pool, version)
+		}
+	}
+
+	for name, object := range o.state["kubernetes:pingcap.com/v1alpha1:TidbCluster"] {
+		if database, own := strings.CutPrefix(strings.TrimSuffix(name, "/cluster"), o.prefix+"."); own {
+			if err := o.correctDatabase(deployed, database, object); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (o observed) correctDatabase(deployed guard.Deployed, name string, object map[string]any) error {
+	databases, steps := deployed.Sites[o.name].TidbClusters, o.prefix+"."+name
+	ready, err := step.Last[tidbdoc.Goal](o.state, steps+"/ready")
+	if err != nil {
+		return err
+	}
+	old, recorded := databases[name]
+	now, kept := o.wanted.TidbClusters[name]
+	switch {
+	case !kept && ready == nil && !deployed.Protected[stackfile.DatabasePath(o.name, name)]:
+		// It never ran, so taking it out again is the repair of a failed update.
+		delete(databases, name)
+		return nil
+	case !kept:
+		databases[name] = old
+		return nil
+	case !recorded:
+		old = plain.Clone(now)
+	}
+
+	// An upgrade that never finished may be taken back. The component checks that none of it has run.
+	if ready == nil || !release.Older(now.Version, ready.Version) {
+		if release.Older(now.Version, old.Version) {
+			old.Version = now.Version
+		}
+	} else {
+		old.Version = ready.Version
+	}
+	if _, restored := o.state[step.Type][steps+"/restored"]; !restored && old.Restore != nil {
+		old.Restore = now.Restore
+	}
+	for _, part := range old.Parts() {
+		if size := tidbdoc.VolumeSize(object, part.Role); size.MiB() > part.Storage.Size.MiB() {
+			part.Storage.Size = size
+		}
+	}
+	databases[name] = old
+	return nil
+}

@@ -1,0 +1,10 @@
+// Shoal is a Pulumi program that builds Kubernetes clusters and the TiDB clusters on them.
+package main
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/stack"
+)
+
+func main() { pulumi.Run(stack.Run) }
