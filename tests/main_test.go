@@ -1,0 +1,36 @@
+// Package tests drives the program through the Automation API, in the sandbox, and reads each
+// result back from the cloud and cluster APIs.
+package tests
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/shoal-iac/shoal/tests/sandbox"
+)
+
+// box is one account, which all tests share.
+var box *sandbox.Sandbox
+
+func TestMain(m *testing.M) {
+	// An update mostly waits, so more can run than there are cores. A flag still overrides this.
+	_ = flag.Set("test.parallel", "3")
+	upstream := sandbox.FindUpstream("..")
+	if upstream == "" {
+		fmt.Println("There is no ../shared, so two checks are left out: objects against the upstream CRDs, and its stack files.")
+	}
+	var err error
+	if box, err = sandbox.Start(context.Background(), sandbox.Options{Root: "..", Upstream: upstream}); err != nil {
+		fmt.Println("starting the sandbox:", err)
+		os.Exit(1)
+	}
+	status := m.Run()
+	if err := box.Close(); err != nil {
+		fmt.Println("closing the sandbox:", err)
+		status = 1
+	}
+	os.Exit(status)
+}

@@ -1,0 +1,222 @@
+package tests
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/auto"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/events"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/tests/sandbox"
+)
+
+// edits maps a path to its new value in YAML, or to remove. A path is below "shoal:", as in errors.
+type edits map[string]string
+
+const remove = "\x00remove"
+
+// stack is a stack in the sandbox, with its stack file.
+type stack struct {
+	t       *testing.T
+	scratch *sandbox.Stack
+	engine  auto.Stack
+	file    map[string]any
+	outputs auto.OutputMap
+}
+
+func newStack(t *testing.T, name, path string, changes edits) *stack {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	s := &stack{t: t}
+	require.NoError(t, yaml.Unmarshal(content, &s.file))
+	s.scratch, err = box.NewStack(t.Context(), name, content)
+	require.NoError(t, err)
+	s.engine, err = s.scratch.Auto(t.Context())
+	require.NoError(t, err)
+	if len(changes) > 0 {
+		s.edit(changes)
+	}
+	return s
+}
+
+// step runs a subtest that later ones build on, and ends the test if it fails.
+func (s *stack) step(name string, run func(t *testing.T)) {
+	outer := s.t
+	passed := outer.Run(name, func(t *testing.T) {
+		s.t = t
+		run(t)
+	})
+	s.t = outer
+	if !passed {
+		outer.FailNow()
+	}
+}
+
+func (s *stack) text() []byte {
+	content, err := yaml.Marshal(s.file)
+	require.NoError(s.t, err)
+	return content
+}
+
+func (s *stack) edit(changes edits) {
+	s.t.Helper()
+	for _, path := range plain.Keys(changes) {
+		keys := strings.Split("config.shoal:"+path, ".")
+		parent, last := s.file, keys[len(keys)-1]
+		for _, key := range keys[:len(keys)-1] {
+			if parent[key] == nil {
+				parent[key] = map[string]any{}
+			}
+			parent = parent[key].(map[string]any)
+		}
+		delete(parent, last)
+		if changes[path] != remove {
+			var value any
+			require.NoError(s.t, yaml.Unmarshal([]byte(changes[path]), &value))
+			parent[last] = value
+		}
+	}
+	require.NoError(s.t, s.scratch.Write(s.t.Context(), s.text()))
+}
+
+// outcome is what one run of the engine did.
+type outcome struct {
+	// steps has the operations other than "same", by the resource's type and name.
+	steps map[string][]apitype.OpType
+	// said is every message, and log all that was printed.
+	said, log string
+	err       error
+}
+
+func (o outcome) touched(part string) []string {
+	var names []string
+	for _, name := range plain.Keys(o.steps) {
+		if strings.Contains(name, part) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func observe(run func(chan<- events.EngineEvent) (string, error)) outcome {
+	result := outcome{steps: map[string][]apitype.OpType{}}
+	stream, done := make(chan events.EngineEvent), make(chan struct{})
+	go func() {
+		defer close(done)
+		for event := range stream {
+			if pre := event.ResourcePreEvent; pre != nil && pre.Metadata.Op != apitype.OpSame && pre.Metadata.Op != apitype.OpRefresh {
+				name := pre.Metadata.Type + " " + resource.URN(pre.Metadata.URN).Name()
+				result.steps[name] = append(result.steps[name], pre.Metadata.Op)
+			}
+			if event.DiagnosticEvent != nil {
+				result.said += event.DiagnosticEvent.Message
+			}
+		}
+	}()
+	log, err := run(stream)
+	<-done
+	result.log, result.err = log, err
+	return result
+}
+
+func (s *stack) tryUp(opts ...optup.Option) outcome {
+	return observe(func(stream chan<- events.EngineEvent) (string, error) {
+		result, err := s.engine.Up(s.t.Context(), append(opts, optup.EventStreams(stream))...)
+		if err == nil {
+			s.outputs = result.Outputs
+		}
+		return result.StdOut + result.StdErr, err
+	})
+}
+
+func (s *stack) tryPreview(opts ...optpreview.Option) outcome {
+	return observe(func(stream chan<- events.EngineEvent) (string, error) {
+		result, err := s.engine.Preview(s.t.Context(), append(opts, optpreview.EventStreams(stream))...)
+		return result.StdOut + result.StdErr, err
+	})
+}
+
+func (s *stack) up(opts ...optup.Option) outcome {
+	s.t.Helper()
+	result := s.tryUp(opts...)
+	require.NoError(s.t, result.err)
+	return result
+}
+
+func (s *stack) preview() outcome {
+	s.t.Helper()
+	result := s.tryPreview()
+	require.NoError(s.t, result.err)
+	return result
+}
+
+// upFails requires an update that fails, and says all of the phrases.
+func (s *stack) upFails(phrases ...string) outcome {
+	s.t.Helper()
+	result := s.tryUp()
+	require.Error(s.t, result.err)
+	for _, phrase := range phrases {
+		require.Contains(s.t, result.said, phrase)
+	}
+	return result
+}
+
+// refused requires that a preview of the edits fails with all of the phrases, and takes them back.
+func (s *stack) refused(changes edits, phrases ...string) {
+	s.t.Helper()
+	before := s.text()
+	s.edit(changes)
+	result := s.tryPreview()
+	require.Error(s.t, result.err, "the preview passed")
+	for _, phrase := range phrases {
+		require.Contains(s.t, result.said, phrase)
+	}
+	s.file = nil
+	require.NoError(s.t, yaml.Unmarshal(before, &s.file))
+	s.edit(nil)
+}
+
+// settled requires that another update, and a preview after a refresh, have nothing to do.
+func (s *stack) settled() {
+	s.t.Helper()
+	require.Empty(s.t, s.up().steps, "a second update changed something")
+	_, err := s.engine.Refresh(s.t.Context())
+	require.NoError(s.t, err)
+	after := s.tryPreview(optpreview.Diff())
+	require.NoError(s.t, after.err)
+	require.Empty(s.t, after.steps, "a refresh found drift:\n%s", after.log)
+}
+
+func (s *stack) destroy() {
+	s.t.Helper()
+	_, err := s.engine.Destroy(s.t.Context(), optdestroy.RunProgram(true))
+	require.NoError(s.t, err)
+}
+
+// output reads a text from the stack's outputs, by its dotted path.
+func (s *stack) output(path string) string {
+	s.t.Helper()
+	keys := strings.Split(path, ".")
+	tree, _ := s.outputs[keys[0]].Value.(map[string]any)
+	text, found := plain.At(tree, keys[1:]...).(string)
+	require.True(s.t, found, "there is no output %s", path)
+	return text
+}
+
+// must unwraps a call that has no reason to fail. Its panic names the line that made the call.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
