@@ -73,7 +73,7 @@ func TestProdBesideStaging(t *testing.T) {
 		reference := plain.At(monitor, "spec", "grafana", "passwordSecret").(map[string]any)
 		assert.Equal(t, s.output("tidbCredentials.west.orders.grafanaPassword"), string(site.secret("orders", reference["name"].(string))[reference["key"].(string)]))
 		assert.Equal(t, "alertmanager.monitoring:9093", plain.At(monitor, "spec", "alertmanagerURL"))
-		assert.Len(t, site.volumes("orders", "monitor"), 1)
+		assert.Len(t, site.volumes("orders", "tidbmonitor"), 1)
 	})
 	s.step("backups go to a private bucket, through a role limited to their prefix", func(t *testing.T) {
 		assert.Contains(t, readAWS(t, "s3", "/"+bucket+"?publicAccessBlock"), "<BlockPublicPolicy>true<")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
@@ -77,7 +78,8 @@ func TestUpgrades(t *testing.T) {
 		assert.Equal(t, image, *site.groups()["system"][0].ReleaseVersion)
 		assert.NotEqual(t, image, *site.groups()["web"][0].ReleaseVersion)
 		assert.Equal(t, newer, *site.addon("coredns").AddonVersion)
-		assert.NotEmpty(t, site.pods("kube-system", "helm.sh/chart=aws-load-balancer-controller-1.13.3"))
+		controller := must(site.Client().AppsV1().Deployments("kube-system").Get(t.Context(), "aws-load-balancer-controller", metav1.GetOptions{}))
+		assert.Equal(t, "aws-load-balancer-controller-1.13.3", controller.Labels["helm.sh/chart"])
 		s.settled()
 	})
 }

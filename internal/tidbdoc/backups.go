@@ -71,8 +71,7 @@ type job struct {
 }
 
 func (d Database) job(region, bucket, prefix string) job {
-	// With no tag, the operator takes the version that TiKV runs.
-	built := job{storage: storage{Location{"aws", region, bucket, prefix}}, ServiceAccount: JobAccount, ToolImage: d.image("pingcap/br")}
+	built := job{storage: storage{Location{"aws", region, bucket, prefix}}, ServiceAccount: JobAccount, ToolImage: d.image("pingcap/br") + ":" + d.Version}
 	built.BR.Cluster, built.BR.ClusterNamespace = d.Name, d.Namespace()
 	return built
 }

@@ -50,6 +50,24 @@ LaunchTemplates._get_int_param = lambda self, name, default=None: get_int_param(
     self, name, 10_000 if name == "MaxResults" else default
 )
 
+# When a gateway endpoint's route tables change, it leaves their routes as they were.
+modify_endpoint = vpcs.VPCEndPoint.modify
+
+
+def modify_endpoint_and_routes(self, *args):
+    before = set(self.route_table_ids or [])
+    modify_endpoint(self, *args)
+    after = set(self.route_table_ids or [])
+    for table in before - after:
+        self.ec2_backend.delete_route(table, self.destination_prefix_list_id)
+    for table in after - before:
+        self.ec2_backend.create_route(
+            table, None, destination_prefix_list_id=self.destination_prefix_list_id, gateway_id=self.id
+        )
+
+
+vpcs.VPCEndPoint.modify = modify_endpoint_and_routes
+
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 # One thread, because moto's backends have no locks.
 server = make_server("127.0.0.1", 0, DomainDispatcherApplication(create_backend_app))

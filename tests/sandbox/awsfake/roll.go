@@ -30,9 +30,12 @@ func (g *group) updateVersion(r *http.Request) (any, error) {
 		return nil, err
 	}
 	c := g.cluster
-	version, release := cmp.Or(in.Version, g.Version), cmp.Or(in.ReleaseVersion, g.Release)
-	if in.ReleaseVersion == "" && (in.Version != "" || in.LaunchTemplate == nil) {
+	// As the API reference says: with no version, the group takes the cluster's and its latest release.
+	version, release := cmp.Or(in.Version, c.Version), in.ReleaseVersion
+	if release == "" {
 		release = c.eks.published().latestRelease(version)
+	} else if in.Version == "" {
+		version = g.Version
 	}
 	next, err := g.design(version, release, cmp.Or(in.LaunchTemplate, g.Template))
 	switch {
