@@ -75,6 +75,11 @@ func (l *List) Unreadable(at Path, format string, args ...any) {
 	l.unreadable = append(l.unreadable, at)
 }
 
+// Has reports whether there is an error at the path, or below it.
+func (l *List) Has(at Path) bool {
+	return slices.ContainsFunc(l.Errors, func(found Problem) bool { return found.Path.Within(at) })
+}
+
 // Warn records something that is allowed but deserves a look.
 func (l *List) Warn(at Path, format string, args ...any) {
 	l.Warnings = append(l.Warnings, Problem{at, fmt.Sprintf(format, args...)})

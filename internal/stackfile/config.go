@@ -2,10 +2,10 @@ package stackfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 	"time"
 
@@ -41,35 +41,46 @@ func Parse(content []byte) (Config, error) {
 	}
 	config := Config{}
 	for _, written := range plain.Keys(file.Config) {
-		key := written
-		if !strings.Contains(key, ":") {
-			key = namespace + key
+		key, err := fullKey(written)
+		if err != nil {
+			return nil, err
 		}
 		if _, twice := config[key]; twice {
 			return nil, fmt.Errorf("has %s both with and without its prefix; keep one", key)
 		}
 		var value Value
 		tree := asPulumiReads(file.Config[written], &value.Secret)
-		if text, isText := tree.(string); isText {
+		if text, isText := tree.(string); isText || tree == nil {
 			value.Text = text
+		} else if encoded, err := json.Marshal(tree); err == nil {
+			value.Text = string(encoded)
 		} else {
-			value.Text = plain.JSON(tree)
+			return nil, fmt.Errorf("has .inf or .nan under %s, which Pulumi cannot read; write a number, or quote it", key)
 		}
 		config[key] = value
 	}
 	return config, nil
 }
 
+// fullKey also reads "shoal:config:sites", an older spelling that Pulumi still accepts.
+func fullKey(written string) (string, error) {
+	switch parts := strings.Split(written, ":"); {
+	case len(parts) == 1:
+		return namespace + written, nil
+	case len(parts) == 2:
+		return written, nil
+	case len(parts) == 3 && parts[1] == "config":
+		return parts[0] + ":" + parts[2], nil
+	}
+	return "", fmt.Errorf(`has the key %q, and Pulumi allows one ":" in a key; nest the rest`, written)
+}
+
 func asPulumiReads(value any, secret *bool) any {
 	switch value := value.(type) {
-	case nil:
-		return ""
 	case time.Time:
 		return value.String()
-	case float64:
-		if math.IsNaN(value) || math.IsInf(value, 0) {
-			return fmt.Sprint(value)
-		}
+	case uint64: // Only what is too large for an int64 arrives as one.
+		return float64(value)
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {

@@ -78,8 +78,8 @@ func (s Site) dedicate(part tidbspec.Part, instanceType string) {
 	}
 }
 
-func (s Site) validateDatabase(at problem.Path, name string, problems *problem.List) {
-	database := s.TidbClusters[name]
+func (s Site) validateDatabase(site, name string, problems *problem.List) {
+	at, database := DatabasePath(site, name), s.TidbClusters[name]
 	database.Validate(at, name, problems)
 	if database.DNS != nil {
 		awsspec.ValidateHostedZone(at.Field("dns.zoneId"), database.DNS.ZoneID, problems)
@@ -92,7 +92,9 @@ func (s Site) validateDatabase(at problem.Path, name string, problems *problem.L
 		}
 		Volume(part).Validate(at.Field("storage"), gib, s.EKS.Region, problems)
 		if part.Pool != "" {
-			s.validateSharing(at, part, problems)
+			if !problems.Has(PoolPath(site, part.Pool)) { // An unreadable pool would seem to have no nodes.
+				s.validateSharing(at, part, problems)
+			}
 			continue
 		}
 		if part.Nodes.Spot {

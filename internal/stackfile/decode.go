@@ -19,11 +19,11 @@ import (
 // decode goes on past every error, which encoding/json cannot, so that all are reported at once.
 func decode(config Config, problems *problem.List) File {
 	tree := map[string]any{}
-	for _, fullKey := range plain.Keys(config) {
-		key, ours := strings.CutPrefix(fullKey, namespace)
-		switch value := config[fullKey]; {
-		case strings.HasPrefix(fullKey, "aws:"), strings.HasPrefix(fullKey, "kubernetes:"):
-			problems.Warn(problem.Path(fullKey), "has no effect, as each site has providers of its own; set it under the site's eks, or in the environment")
+	for _, full := range plain.Keys(config) {
+		key, ours := strings.CutPrefix(full, namespace)
+		switch value := config[full]; {
+		case strings.HasPrefix(full, "aws:"), strings.HasPrefix(full, "kubernetes:"):
+			problems.Warn(problem.Path(full), "has no effect, as each site has providers of its own; set it under the site's eks, or in the environment")
 		case !ours:
 		case value.Secret:
 			problems.Unreadable(problem.Path("").Key(key), "holds a secret, and Pulumi would hand it on in clear; remove it, as no setting here is secret")
@@ -41,8 +41,11 @@ func decode(config Config, problems *problem.List) File {
 type decoder struct{ problems *problem.List }
 
 func (d decoder) value(at problem.Path, from any, into reflect.Value) {
-	// Pulumi turns a key with nothing after it into an empty string.
+	// A key with nothing after it is an empty string at the top level, and null below.
 	if from == nil {
+		if into.Kind() == reflect.Interface {
+			return
+		}
 		from = ""
 	}
 	switch into.Kind() {

@@ -136,7 +136,7 @@ func (s Site) validate(name string, tags map[string]string, problems *problem.Li
 		validateName(PoolPath(name, pool), pool, problems)
 	}
 	for _, database := range plain.Keys(s.TidbClusters) {
-		s.validateDatabase(DatabasePath(name, database), database, problems)
+		s.validateDatabase(name, database, problems)
 	}
 	s.validatePools(name, tags, problems)
 }

@@ -103,8 +103,7 @@ func (s Site) validatePools(site string, tags map[string]string, problems *probl
 		pool.Validate(pool.Path, s.EKS.Zones, s.KubernetesVersion, tags, problems)
 		pool.validateFit(problems)
 	}
-	unsized := func(p problem.Problem) bool { return p.Path.Within(SitePath(site).Field("nodePools")) }
-	if !hasSystemPool && !slices.ContainsFunc(problems.Errors, unsized) {
+	if !hasSystemPool && !problems.Has(SitePath(site).Field("nodePools")) {
 		problems.Add(SitePath(site).Field("nodePools"), "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: {instanceType: m7g.xlarge, size: 3}")
 	}
 	if needed := CountGroups(pools) + 1; needed > s.EKS.NodeGroupQuota {

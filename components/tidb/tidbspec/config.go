@@ -41,11 +41,26 @@ func validateKeys(at problem.Path, table map[string]any, problems *problem.List)
 		if outer, inner, dotted := strings.Cut(key, "."); dotted {
 			problems.Add(at.Key(key), "would be ignored, as a key with a dot in it; nest it, as %s: {%s: ...}", outer, inner)
 		}
-		if table[key] == nil {
-			problems.Add(at.Key(key), "has no value; give it one, or remove it")
+		if labels, ok := table[key].(map[string]any); ok && key == "labels" { // A label's name may have dots.
+			for _, name := range plain.Keys(labels) {
+				validateValue(at.Key(key).Key(name), labels[name], problems)
+			}
+			continue
 		}
-		if inner, ok := table[key].(map[string]any); ok && key != "labels" {
-			validateKeys(at.Key(key), inner, problems)
+		validateValue(at.Key(key), table[key], problems)
+	}
+}
+
+// validateValue refuses null, which TOML cannot say.
+func validateValue(at problem.Path, value any, problems *problem.List) {
+	switch value := value.(type) {
+	case nil:
+		problems.Add(at, "has no value; give it one, or remove it")
+	case map[string]any:
+		validateKeys(at, value, problems)
+	case []any:
+		for i, item := range value {
+			validateValue(at.Index(i), item, problems)
 		}
 	}
 }

@@ -160,20 +160,14 @@ func (b *Backup) validate(at problem.Path, problems *problem.List) {
 	problems.Match(at.Field("bucket"), b.Bucket, bucketName, "a bucket's name", "example-backups")
 }
 
-// outlasts reports whether the schedule ever pauses for more than the given days. A year from a
-// fixed day stands for all time, so that the verdict does not depend on the date.
+// outlasts reports whether the schedule ever passes over that many whole days in a row. Four fixed
+// years stand for all time, so that the verdict does not depend on the date.
 func outlasts(schedule cron.Schedule, days int) bool {
-	start := time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC)
-	for last := schedule.Next(start); last.Before(start.AddDate(1, 0, 0)); {
-		// Pauses of under a day cannot matter, so most of each day is skipped.
-		next := schedule.Next(last.Add(23 * time.Hour))
-		if next.IsZero() || (next.After(last.AddDate(0, 0, days)) && next.Equal(schedule.Next(last))) {
+	for day := range 4 * 366 {
+		eve := time.Date(2025, time.January, day, 23, 59, 59, 0, time.UTC)
+		if next := schedule.Next(eve); next.IsZero() || next.After(eve.AddDate(0, 0, days)) {
 			return true
 		}
-		if next.After(last.AddDate(0, 0, days)) {
-			next = schedule.Next(last)
-		}
-		last = next
 	}
 	return false
 }
