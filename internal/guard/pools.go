@@ -46,18 +46,31 @@ func comparePool(old, now stackfile.Pool) []change.Change {
 	// Nodes change before pods do, so the pods as they are must fit the new nodes.
 	sized := now
 	sized.Size, sized.Autoscale = old.Size, old.Autoscale
-	_, fitted := old.Misfit(old.Tenants)
+	_, misfitAlready := old.Misfit(old.Tenants)
 	tenant, misfits := sized.Misfit(old.Tenants)
 	for i, one := range changes {
 		retypes := one.Path == now.Path.Field("instanceType") || one.Path == now.Path.Field("fallbackTypes")
-		if retypes && misfits && !fitted && !isRefused(one) {
+		if retypes && misfits && !misfitAlready && !isRefused(one) {
 			changes[i].Verdict = change.Is(change.Refused, "nodes change before pods do, and the running pods would not fit the new nodes; first lower %s and run `pulumi up`", tenant.Path.Field("resources"))
+		}
+		if one.Path == now.Path.Field("taints") && !isRefused(one) && len(old.Tenants) > 0 {
+			changes[i] = retolerating(old.Tenants, one.Path)
 		}
 	}
 	if now.Dedicated { // The size is the part's replicas, which has its own verdict.
 		changes = slices.DeleteFunc(changes, func(one change.Change) bool { return one.Path == now.Path.Field("size") })
 	}
 	return changes
+}
+
+// retolerating is an edit to a shared pool's taints, which its tenants' pods must tolerate.
+func retolerating(tenants []stackfile.Tenant, at problem.Path) change.Change {
+	pods := 0
+	for _, tenant := range tenants {
+		pods += tenant.Replicas()
+	}
+	verdict := change.Is(change.Rolling, "running nodes get the taints, and the databases' pods there restart in turn to tolerate them")
+	return change.Counted([]change.Change{verdict.At(at)}, pods, "pod")[0]
 }
 
 // refuseOldImages stops what EKS would: a new group that is behind the control plane.

@@ -50,7 +50,7 @@ func PoolImpact() change.Table[Pool] {
 		"zonal":         {Impact: change.Replace, Reason: groupSwapped, Unless: keepsGroups, Cases: "`in-place` for a pool in one zone"},
 		"labels":        {Impact: change.InPlace, Reason: "running nodes are relabelled"},
 		"taints": {Impact: change.InPlace, Reason: "running nodes get the taints",
-			Unless: addsEviction, Cases: "a new `NoExecute` taint is refused"},
+			Unless: addsEviction, Cases: "`rolling` for the pods of databases on the pool; a new `NoExecute` taint is refused"},
 	}
 }
 
