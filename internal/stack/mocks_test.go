@@ -1,0 +1,182 @@
+package stack
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// endpoint stands for every API. The drift survey calls AWS itself, and goes on when refused.
+var endpoint string
+
+func TestMain(m *testing.M) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	defer server.Close()
+	endpoint = server.URL
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			must(os.Unsetenv(name))
+		}
+	}
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test",
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		must(os.Setenv(name, value))
+	}
+	m.Run()
+}
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+type resourceID struct{ kind, name string }
+
+func (id resourceID) String() string { return id.kind + " " + id.name }
+
+type registered struct {
+	// declared is the inputs and options as JSON, without secrets.
+	declared        string
+	inputs, outputs resource.PropertyMap
+}
+
+// snapshot is the resources of one run, and so the state that the next starts from.
+type snapshot map[resourceID]registered
+
+// declarations leaves the records out, as they change with every edit.
+func (s snapshot) declarations() map[string]string {
+	all := map[string]string{}
+	for id, one := range s {
+		if !strings.HasPrefix(id.name, recordPrefix) {
+			all[id.String()] = one.declared
+		}
+	}
+	return all
+}
+
+// changedSince lists the resources that were added, removed or declared otherwise.
+func (s snapshot) changedSince(old snapshot) []string {
+	var changed []string
+	before, after := old.declarations(), s.declarations()
+	for _, id := range plain.Keys(before, after) {
+		if before[id] != after[id] {
+			changed = append(changed, id)
+		}
+	}
+	return changed
+}
+
+// with is the snapshot after an update that got only as far as some of another's resources.
+func (s snapshot) with(other snapshot, landed func(resourceID) bool) snapshot {
+	mixed := snapshot{}
+	maps.Copy(mixed, s)
+	for id, one := range other {
+		if landed(id) {
+			mixed[id] = one
+		}
+	}
+	return mixed
+}
+
+// engine plays Pulumi's engine and every provider. It runs no hooks.
+type engine struct {
+	old   snapshot
+	mutex sync.Mutex
+	now   snapshot
+}
+
+// preview runs a program against a deployed state, which may be nil.
+func preview(stack string, old snapshot, program pulumi.RunFunc) (snapshot, error) {
+	mocks := &engine{old: old, now: snapshot{}}
+	err := pulumi.RunErr(program, pulumi.WithMocks("shoal", stack, mocks), func(info *pulumi.RunInfo) { info.DryRun = true })
+	mocks.mutex.Lock()
+	defer mocks.mutex.Unlock()
+	return maps.Clone(mocks.now), err
+}
+
+func deploy(old snapshot, config stackfile.Config) (snapshot, error) {
+	return preview("test", old, func(ctx *pulumi.Context) error { return Deploy(ctx, config) })
+}
+
+func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
+	id, request := resourceID{args.TypeToken, args.Name}, args.RegisterRPC
+	outputs := resource.NewPropertyMapFromMap(computed(id))
+	maps.Copy(outputs, args.Inputs)
+	if id.kind == step.Type {
+		outputs["output"] = args.Inputs["input"]
+		if old, existed := e.old[id]; existed {
+			outputs["output"] = old.outputs["output"]
+		}
+	}
+	inputs := args.Inputs.MapRepl(nil, func(value resource.PropertyValue) (any, bool) { return "secret", value.IsSecret() })
+	declared := plain.JSON([]any{inputs, request.GetProtect(), request.GetRetainOnDelete(), request.GetIgnoreChanges()})
+
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if _, twice := e.now[id]; twice {
+		return "", nil, fmt.Errorf("%s is registered twice", id)
+	}
+	e.now[id] = registered{declared, args.Inputs, outputs}
+	return "id:" + id.name, outputs, nil
+}
+
+type object = map[string]any
+
+// computed is the outputs that a provider adds to the inputs.
+func computed(id resourceID) object {
+	switch id.kind {
+	case "aws:eks/cluster:Cluster":
+		return object{
+			"endpoint": endpoint, "certificateAuthority": object{"data": "Y2E="},
+			"identities": []any{object{"oidcs": []any{object{"issuer": "https://oidc.example.com/" + id.name}}}},
+		}
+	case "aws:ec2/launchTemplate:LaunchTemplate":
+		return object{"latestVersion": 1}
+	case "aws:iam/openIdConnectProvider:OpenIdConnectProvider":
+		return object{"arn": "arn:aws:iam::123456789012:oidc-provider/oidc.example.com/" + id.name}
+	case "kubernetes:core/v1:Service":
+		return object{"status": object{"loadBalancer": object{"ingress": []any{object{"hostname": "balancer.example.com"}}}}}
+	}
+	return object{"arn": "arn:" + id.name}
+}
+
+func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
+	const deployer = "arn:aws:iam::123456789012:role/deployer"
+	text := func(key resource.PropertyKey) string { return args.Args[key].StringValue() }
+	var result object
+	switch args.Token {
+	case "pulumi:pulumi:readStackResourceOutputs":
+		resources := object{}
+		for id, one := range e.old {
+			resources["urn:pulumi:test::shoal::"+id.kind+"::"+id.name] = object{"type": id.kind, "outputs": resource.NewProperty(one.outputs)}
+		}
+		result = object{"outputs": resources}
+	case "aws:index/getCallerIdentity:getCallerIdentity", "aws:iam/getSessionContext:getSessionContext":
+		result = object{"arn": deployer, "issuerArn": deployer, "accountId": "123456789012"}
+	case "aws:eks/getAddonVersion:getAddonVersion":
+		result = object{"version": "v" + text("kubernetesVersion") + ".0-eksbuild.1"}
+	case "aws:ec2/getVpc:getVpc":
+		result = object{"cidrBlock": "10.8.0.0/16"}
+	case "aws:ec2/getSubnet:getSubnet":
+		id := text("id")
+		result = object{"vpcId": "vpc-00000001", "availabilityZone": "us-west-2" + id[len(id)-1:]}
+	default:
+		return nil, fmt.Errorf("%s has no mock", args.Token)
+	}
+	return resource.NewPropertyMapFromMap(result), nil
+}
