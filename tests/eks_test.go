@@ -43,6 +43,7 @@ func (s *stack) eksSite(key, region string) eksSite {
 	name, config := s.output("clusterNames."+key), box.AWSConfig(region, "")
 	running, found := box.Cluster(name)
 	require.True(s.t, found, "EKS has no cluster %s", name)
+	s.owner.Cleanup(running.Stop) // Its processes would slow the tests that follow.
 	return eksSite{
 		cluster{running, s}, key, name,
 		eks.NewFromConfig(config), ec2.NewFromConfig(config), iam.NewFromConfig(config), elb.NewFromConfig(config), autoscaling.NewFromConfig(config),

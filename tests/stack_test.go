@@ -26,18 +26,19 @@ const remove = "\x00remove"
 
 // stack is a stack in the sandbox, with its stack file.
 type stack struct {
-	t       *testing.T
-	scratch *sandbox.Stack
-	engine  auto.Stack
-	file    map[string]any
-	outputs auto.OutputMap
+	// t is the step under way, and owner the test that made the stack.
+	t, owner *testing.T
+	scratch  *sandbox.Stack
+	engine   auto.Stack
+	file     map[string]any
+	outputs  auto.OutputMap
 }
 
 func newStack(t *testing.T, name, path string, changes edits) *stack {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
-	s := &stack{t: t}
+	s := &stack{t: t, owner: t}
 	require.NoError(t, yaml.Unmarshal(content, &s.file))
 	s.scratch, err = box.NewStack(t.Context(), name, content)
 	require.NoError(t, err)

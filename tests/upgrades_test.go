@@ -68,6 +68,7 @@ func TestUpgrades(t *testing.T) {
 	})
 	s.step("a held pool, an image and an add-on each move when asked", func(t *testing.T) {
 		s.refused(edits{pools + "held.spot": "true"}, "only at the control plane's version")
+		s.refused(edits{pools + "held.disk.size": "80Gi"}, "make this edit when you upgrade the pool")
 		image := box.EKS().PublishRelease("1.33")
 		_, newer := box.EKS().AddonVersions("coredns", "1.33")
 		site.apply(edits{

@@ -55,9 +55,11 @@ func NewOperator(ctx *pulumi.Context, name string, args OperatorArgs, opts ...pu
 	spec.Validate("", &problems)
 	if args.Provider == nil || args.Kubeconfig == nil {
 		problems.Add("", "needs a Provider and its Kubeconfig")
+	} else {
+		opts = append(opts, pulumi.Providers(args.Provider), step.After(args.Provider))
 	}
 	o := &Operator{provider: args.Provider, kube: kubeapi.Connect(ctx.Context(), args.Kubeconfig)}
-	run, err := step.Component(ctx, "shoal:tidb:Operator", name, o, &problems, append(opts, pulumi.Providers(args.Provider), step.After(args.Provider))...)
+	run, err := step.Component(ctx, "shoal:tidb:Operator", name, o, &problems, opts...)
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,12 @@ func Is(impact Impact, format string, args ...any) Verdict {
 	return Verdict{Impact: impact, Reason: fmt.Sprintf(format, args...)}
 }
 
+// Warned is the verdict, with its reason also shown as a warning.
+func (v Verdict) Warned() Verdict {
+	v.Risky = true
+	return v
+}
+
 // Change is the verdict on one path.
 type Change struct {
 	Path problem.Path `json:"path"`

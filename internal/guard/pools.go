@@ -30,7 +30,7 @@ func comparePools(site string, oldSite, newSite stackfile.Site) []change.Change 
 			changes = append(changes, change.Is(change.Create, "a new pool").At(after.Path))
 		case existed:
 			retiring += before.NewGroups(after.Pool)
-			changes = append(changes, comparePool(before, after)...)
+			changes = append(changes, comparePool(before, after, newSite.KubernetesVersion)...)
 		}
 	}
 	if peak := stackfile.CountGroups(now) + retiring; peak > newSite.EKS.NodeGroupQuota {
@@ -41,8 +41,8 @@ func comparePools(site string, oldSite, newSite stackfile.Site) []change.Change 
 	return append(changes, refuseOldImages(now, old, newSite.KubernetesVersion)...)
 }
 
-func comparePool(old, now stackfile.Pool) []change.Change {
-	changes := now.Compare(now.Path, old.Pool)
+func comparePool(old, now stackfile.Pool, controlPlane string) []change.Change {
+	changes := now.Compare(now.Path, old.Pool, controlPlane)
 	// Nodes change before pods do, so the pods as they are must fit the new nodes.
 	sized := now
 	sized.Size, sized.Autoscale = old.Size, old.Autoscale

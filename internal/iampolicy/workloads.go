@@ -56,8 +56,8 @@ func (p Partition) Backups(writable string, readable []string) string {
 		bucket, prefix, _ := strings.Cut(strings.TrimSuffix(location, "/"), "/")
 		arn := string(p) + ":s3:::" + bucket
 		statements = append(statements,
-			// Asking whether the bucket exists is a listing with no prefix.
-			allow("s3", "ListBucket GetBucketLocation", []string{arn}, when("StringLikeIfExists", "s3:prefix", prefix, prefix+"/*")),
+			allow("s3", "GetBucketLocation", []string{arn}, nil),
+			allow("s3", "ListBucket", []string{arn}, when("StringLike", "s3:prefix", prefix, prefix+"/*")),
 			allow("s3", actions, []string{arn + "/" + prefix + "/*"}, nil))
 	}
 	if writable != "" {

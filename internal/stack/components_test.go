@@ -85,7 +85,7 @@ func TestComponentsRejectBadArguments(t *testing.T) {
 			"iops: 1 is out of range":        failure(aws.NewStorageClass(ctx, bad, aws.StorageClassArgs{ControlPlane: o.plane, Name: "a", Spec: awsspec.Volume{IOPS: 1}})),
 			"needs a Namespace":              failure(aws.NewBackupStore(ctx, bad, aws.BackupStoreArgs{ControlPlane: o.plane})),
 			"ZoneID: is missing":             failure(aws.NewDNSName(ctx, bad, aws.DNSNameArgs{Account: o.account})),
-			"needs a Provider":               failure(tidb.NewOperator(ctx, bad, tidb.OperatorArgs{Provider: o.plane.Provider})),
+			"needs a Provider":               failure(tidb.NewOperator(ctx, bad, tidb.OperatorArgs{})),
 			"Operator: is missing":           o.database(bad, func(a *args) { *a = args{} }),
 			"pass Spec.Portable()":           o.database(bad, func(a *args) { a.Spec.PD.Pool = "data" }),
 			"Placements.tiflash: is missing": o.database(bad, func(a *args) { a.Spec.TiFlash = &tidbspec.Component{} }),

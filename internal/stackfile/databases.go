@@ -37,6 +37,9 @@ func (s Site) defaultedDatabase(database tidbspec.Cluster) tidbspec.Cluster {
 	for _, part := range database.Parts() {
 		defaults := eksDefaults[part.Role]
 		if storage := &part.Storage; storage.Class == "" && !storage.Local {
+			if storage.Size != "" && 500*(storage.Size.MiB()>>10) < defaults.iops {
+				defaults.iops, defaults.throughput = awsspec.BaselineIOPS, awsspec.BaselineThroughput // All that so small a volume can have.
+			}
 			storage.IOPS = cmp.Or(storage.IOPS, defaults.iops)
 			storage.Throughput = cmp.Or(storage.Throughput, defaults.throughput)
 		}
@@ -86,11 +89,7 @@ func (s Site) validateDatabase(site, name string, problems *problem.List) {
 	}
 	for _, part := range database.Parts() {
 		at := at.Field(string(part.Role))
-		gib := part.Storage.Size.MiB() >> 10
-		if part.Storage.IOPS == eksDefaults[part.Role].iops && gib < 16 {
-			gib = 0 // The driver lowers the default IOPS to what a small volume allows.
-		}
-		Volume(part).Validate(at.Field("storage"), gib, s.EKS.Region, problems)
+		Volume(part).Validate(at.Field("storage"), part.Storage.Size.MiB()>>10, s.EKS.Region, problems)
 		if part.Pool != "" {
 			if !problems.Has(PoolPath(site, part.Pool)) { // An unreadable pool would seem to have no nodes.
 				s.validateSharing(at, part, problems)

@@ -31,9 +31,9 @@ func PoolImpact() change.Table[Pool] {
 		"tags":      {Impact: change.InPlace, Reason: "groups, Auto Scaling groups and instances are tagged"},
 		"role":      {Impact: change.Replace, Reason: groupSwapped},
 		"kubernetesVersion": {Impact: change.Rolling, Reason: nodesRoll,
-			Unless: lowersVersion, Cases: "an older one is refused"},
+			Unless: lowersVersion, Cases: "an older one is refused, and so is any other roll while the pool is held back"},
 		"imageVersion": {Impact: change.Rolling, Reason: nodesRoll,
-			Unless: changesImage, Cases: "an older one is refused; removing it is `in-place`"},
+			Unless: changesImage, Cases: "an older one is refused, and so is any other roll while it stays the same; removing it is `in-place`"},
 
 		"kubelet.cpuManagerPolicy":     rolls,
 		"kubelet.cpuCfsQuota":          rolls,
@@ -54,11 +54,14 @@ func PoolImpact() change.Table[Pool] {
 	}
 }
 
-// Compare gives the verdicts on an edited pool.
-func (p Pool) Compare(at problem.Path, old Pool) []change.Change {
+// Compare gives the verdicts on an edited pool, under a control plane of the given version.
+func (p Pool) Compare(at problem.Path, old Pool, controlPlane string) []change.Change {
 	changes := PoolImpact().Compare(at, old, p)
 	for i, one := range changes {
 		restarts := one.Impact == change.Rolling || one.Impact == change.Replace
+		if unpinned := p.losesPin(old, controlPlane); one.Impact == change.Rolling && unpinned.Impact != "" {
+			changes[i].Verdict = unpinned
+		}
 		if restarts && old.LocalDisks {
 			changes[i].Verdict = change.Is(change.Refused, "new nodes would start with empty local disks; hold these nodes as they are, or restore a backup into a new cluster")
 		}
@@ -66,6 +69,19 @@ func (p Pool) Compare(at problem.Path, old Pool) []change.Change {
 	}
 	_, most := old.Bounds()
 	return change.Counted(changes, most, "node")
+}
+
+// losesPin refuses a roll that would ignore a pin. The provider sends a version or an image only
+// when it changes, and with neither, EKS takes the control plane's version and its newest image.
+func (p Pool) losesPin(old Pool, controlPlane string) change.Verdict {
+	switch {
+	case p.NewGroups(old) > 0, p.ImageVersion != "" && p.ImageVersion != old.ImageVersion:
+	case p.ImageVersion != "":
+		return change.Is(change.Refused, "EKS would give the new nodes its newest image, not %s; raise or remove imageVersion in the same edit", p.ImageVersion)
+	case p.KubernetesVersion != controlPlane && p.KubernetesVersion == old.KubernetesVersion:
+		return change.Is(change.Refused, "EKS would give the new nodes the control plane's %s, not %s; make this edit when you upgrade the pool", controlPlane, p.KubernetesVersion)
+	}
+	return change.Verdict{}
 }
 
 // NewGroups counts the groups that an edit creates.

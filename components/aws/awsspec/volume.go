@@ -14,22 +14,23 @@ type Volume struct {
 	EncryptionKey string
 }
 
-const baselineIOPS, baselineThroughput = 3000, 125
+// BaselineIOPS and BaselineThroughput are what every gp3 volume has.
+const BaselineIOPS, BaselineThroughput = 3000, 125
 
 // Validate checks the settings for volumes of the given size, or of any size if that is zero.
 func (v Volume) Validate(at problem.Path, gib int, region string, problems *problem.List) {
-	iops := max(v.IOPS, baselineIOPS)
+	iops := max(v.IOPS, BaselineIOPS)
 	if v.IOPS != 0 {
-		problems.Between(at.Field("iops"), v.IOPS, baselineIOPS, 80000)
+		problems.Between(at.Field("iops"), v.IOPS, BaselineIOPS, 80000)
 	}
-	if gib > 0 && iops > max(baselineIOPS, 500*gib) {
-		problems.Add(at.Field("iops"), "gp3 gives at most 500 IOPS per GiB; use %d or less, or a larger volume", max(baselineIOPS, 500*gib))
+	if gib > 0 && iops > max(BaselineIOPS, 500*gib) {
+		problems.Add(at.Field("iops"), "gp3 gives at most 500 IOPS per GiB; use %d or less, or a larger volume", max(BaselineIOPS, 500*gib))
 	}
 	if gib > 64<<10 {
 		problems.Add(at.Field("size"), `is more than a gp3 volume holds; use at most "64Ti", and more replicas`)
 	}
 	if v.Throughput != 0 {
-		problems.Between(at.Field("throughput"), v.Throughput, baselineThroughput, 2000)
+		problems.Between(at.Field("throughput"), v.Throughput, BaselineThroughput, 2000)
 	}
 	if v.Throughput > iops/4 {
 		problems.Add(at.Field("throughput"), "gp3 gives at most 1 MiB/s per 4 IOPS; use %d or less, or raise iops", iops/4)

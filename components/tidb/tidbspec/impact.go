@@ -123,9 +123,7 @@ func downgrades(old, now Cluster) change.Verdict { return Downgrade(old.Version,
 
 func shortensRetention(old, now Cluster) change.Verdict {
 	if days := now.Backup.RetentionDays; days < old.Backup.RetentionDays {
-		verdict := change.Is(change.InPlace, "backups older than %d days will expire", days)
-		verdict.Risky = true
-		return verdict
+		return change.Is(change.InPlace, "backups older than %d days will expire", days).Warned()
 	}
 	return change.Verdict{}
 }

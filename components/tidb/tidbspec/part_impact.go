@@ -31,11 +31,16 @@ func (c Cluster) flatten(part Part) anyPart {
 
 // PartImpact says what editing each field of a component, or of monitoring, does.
 func PartImpact() change.Table[anyPart] {
-	fixedVolume := change.Row[anyPart]{Impact: change.Refused,
-		Reason: "the operator would leave the existing volumes as they are; modify them in the cloud, or " + viaRestore}
+	const ignored = "the operator would leave the existing volumes as they are; "
+	fixed := func(value func(Storage) int) change.Row[anyPart] {
+		return change.Row[anyPart]{Impact: change.Refused, Reason: ignored + "modify them in the cloud, or " + viaRestore,
+			Unless: func(old, _ anyPart) change.Verdict {
+				return change.Is(change.Refused, ignored+"keep %d here and modify them in the cloud, or "+viaRestore, value(old.Storage))
+			}}
+	}
 	return change.Table[anyPart]{
 		"replicas": {Impact: change.InPlace, Reason: "nodes are added before pods, and removed after them",
-			Unless: shrinks, Cases: "PD down to fewer than 3 is refused; fewer TiFlash is warned of"},
+			Unless: shrinks, Cases: "PD down to fewer than 3 is refused; fewer TiFlash, or no TiProxy, is warned of"},
 		"nodes": {Elsewhere: true},
 		"pool": {Impact: change.Rolling, Reason: "pods move to the other nodes in turn",
 			Cases: "refused where volumes would be stranded"},
@@ -44,7 +49,8 @@ func PartImpact() change.Table[anyPart] {
 		"storage.size": {Impact: change.InPlace, Reason: "volumes grow while in use",
 			Unless: resizes, Cases: "refused if smaller, on local disks, or for monitoring"},
 
-		"storage.iops": fixedVolume, "storage.throughput": fixedVolume,
+		"storage.iops":          fixed(func(s Storage) int { return s.IOPS }),
+		"storage.throughput":    fixed(func(s Storage) int { return s.Throughput }),
 		"storage.encryptionKey": {Impact: change.Refused, Reason: "existing volumes would keep their key; " + viaRestore},
 		"storage.class":         {Impact: change.Refused, Reason: "the operator would leave the existing volumes in their class; " + viaRestore},
 		"storage.local":         {Impact: change.Refused, Reason: "data cannot move between local disks and volumes; " + viaRestore},
@@ -66,9 +72,9 @@ func shrinks(old, now anyPart) change.Verdict {
 	case now.role == PD && to < 3:
 		return change.Is(change.Refused, "with %d, PD loses its quorum when one member fails; keep at least %d", to, min(from, 3))
 	case now.role == TiFlash:
-		verdict := change.Is(change.InPlace, "TiFlash shrinks only if no table asks for more than %d replicas; lower those first, with ALTER TABLE ... SET TIFLASH REPLICA", to)
-		verdict.Risky = true
-		return verdict
+		return change.Is(change.InPlace, "TiFlash shrinks only if no table asks for more than %d replicas; lower those first, with ALTER TABLE ... SET TIFLASH REPLICA", to).Warned()
+	case now.role == TiProxy && to == 0:
+		return change.Is(change.InPlace, "clients are cut off from when TiProxy stops until the load balancer has moved to TiDB").Warned()
 	}
 	return change.Verdict{}
 }
