@@ -10,6 +10,11 @@ linters:
     - gocritic
     - revive
     - unparam
+  exclusions:
+    rules:
+      # The component is named after the operator's object.
+      - linters: [revive]
+        text: tidb\.TidbCluster(Args)? by other packages
 
 issues:
   max-issues-per-linter: 0

@@ -21,7 +21,7 @@ func TestDatabaseEdits(t *testing.T) {
 	const db = databases + "shop."
 	s := newStack(t, "edits", "testdata/site.yaml", edits{
 		"sites.west.tidbOperator.version": "v1.6.5",
-		pools + "shared":                  "{instanceType: m7g.xlarge, size: 3, zonal: true}",
+		pools + "shared":                  "{instanceType: m7g.2xlarge, size: 3, zonal: true}",
 		databases + "shop":                "{version: v8.5.6, pd: {pool: shared}, tikv: {nodes: {instanceType: m7g.xlarge}}, tidb: {nodes: {instanceType: c7g.xlarge}}}",
 	})
 	s.up()
@@ -123,13 +123,14 @@ func TestDatabaseEdits(t *testing.T) {
 		assert.Equal(t, claims, site.claims("shop"))
 	})
 	s.step("components come, move and go", func(t *testing.T) {
-		site.apply(edits{"allow": remove, db + "ticdc": "{replicas: 1}", db + "tidb": "{pool: shared}", db + "tls.clients": "true"})
+		site.apply(edits{"allow": remove, db + "ticdc": "{replicas: 1}", db + "tiflash": "{replicas: 1, pool: shared, config: {logger: {count: 5}}}", db + "tidb": "{pool: shared}", db + "tls.clients": "true"})
 		site.requirePlaced("shop", "ticdc", "shop.ticdc", 1)
 		site.requirePlaced("shop", "tidb", "shared", 2)
 		assert.NotContains(t, site.groups(), "shop.tidb")
 		s.refused(edits{db + "ticdc": remove}, "set replicas to 0")
-		site.apply(edits{db + "ticdc.replicas": "0"})
-		site.apply(edits{db + "ticdc": remove})
+		site.apply(edits{db + "ticdc.replicas": "0", db + "tiflash.replicas": "0"})
+		site.apply(edits{db + "ticdc": remove, db + "tiflash": remove})
+		assert.NotContains(t, site.objects("shop", "tidbclusters")[0]["spec"], "tiflash")
 		assert.Empty(t, site.databasePods("shop", "ticdc"))
 		assert.NotContains(t, site.groups(), "shop.ticdc")
 	})

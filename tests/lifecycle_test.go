@@ -75,14 +75,16 @@ func TestDatabasesComeAndGo(t *testing.T) {
 		assert.Len(t, site.volumes("beta", ""), 6)
 	})
 	s.step("declaring it again brings it back", func(t *testing.T) {
-		s.refused(edits{databases + "beta": "{version: v8.1.0, tikv: {storage: {size: 50Gi}}, tls: {internal: true}}"},
-			"cannot be downgraded", "kept volumes of 100Gi", "tls.internal")
+		s.refused(edits{databases + "beta": "{version: v8.1.0, pd: {replicas: 1}, tikv: {storage: {size: 50Gi}}, tls: {internal: true}, restore: {snapshot: s3://some/snapshot}}"},
+			"cannot be downgraded", "kept volumes of 100Gi", "tls.internal", "is on 3 members", "already hold data")
 		site.apply(edits{databases + "beta": database, "allow": remove})
 		requireRunning("beta")
 		assert.Equal(t, claims, site.claims("beta"))
 		assert.Equal(t, password, s.output("tidbCredentials.west.beta.password"))
 	})
 	s.step("destroy leaves nothing", func(t *testing.T) {
+		plan := must(s.scratch.Command(t.Context(), "pulumi", "destroy", "--run-program", "--preview-only").CombinedOutput())
+		assert.Contains(t, string(plan), "this erases the volumes of the database west.alpha")
 		s.destroy()
 		requireNothingLeft(t, site, "shoal-life-")
 	})

@@ -21,6 +21,11 @@ func TestSiteEdits(t *testing.T) {
 	s.step("credentials of another account are refused", func(*testing.T) {
 		s.refused(edits{settings + "accountId": `"999999999999"`}, awsfake.Account)
 	})
+	s.step("a zone that does not exist can be corrected", func(*testing.T) {
+		s.edit(edits{settings + "zones": "[us-west-2b, us-west-2g]"})
+		s.upFails("us-west-2g")
+		s.edit(edits{settings + "zones": "[us-west-2b, us-west-2c]"})
+	})
 	s.up()
 	site := s.eksSite("west", "us-west-2")
 	principals := func() []string {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -82,5 +83,12 @@ func TestUpgrades(t *testing.T) {
 		controller := must(site.Client().AppsV1().Deployments("kube-system").Get(t.Context(), "aws-load-balancer-controller", metav1.GetOptions{}))
 		assert.Equal(t, "aws-load-balancer-controller-1.13.3", controller.Labels["helm.sh/chart"])
 		s.settled()
+	})
+	s.step("an edit that the state has and EKS does not is found out", func(t *testing.T) {
+		box.EKS().IgnoreNextIn(site.name, "UpdateNodegroupVersion")
+		s.edit(edits{pools + "held.disk.size": "80Gi"})
+		s.upFails("differs in its launch template", "pulumi up --refresh")
+		s.up(optup.Refresh())
+		assert.EqualValues(t, 80, *site.template(site.groups()["held"][0]).BlockDeviceMappings[0].Ebs.VolumeSize)
 	})
 }

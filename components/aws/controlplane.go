@@ -47,6 +47,7 @@ type ControlPlane struct {
 	version string
 
 	cluster       *eks.Cluster
+	landed        pulumi.Resource
 	oidcProvider  pulumi.StringOutput
 	nodeRole      pulumi.StringInput
 	addonVersions map[string]string

@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/eks"
@@ -27,7 +28,7 @@ type addonDefaults map[string]map[string]string
 
 // installBaseAddons installs what a node needs to become ready.
 func (c *ControlPlane) installBaseAddons() error {
-	if err := c.chooseAddonVersions(); err != nil {
+	if err := errors.Join(c.confirm(), c.chooseAddonVersions()); err != nil {
 		return err
 	}
 	cniRole, err := c.newRole(c.name+"/cni-role", c, roleSpec{trust: c.trustPods(systemNamespace, "aws-node"), managed: []string{"AmazonEKS_CNI_Policy"}})
@@ -42,22 +43,22 @@ func (c *ControlPlane) installBaseAddons() error {
 	if err != nil {
 		return err
 	}
-	// These two are created after the pools, as they need nodes, but must be upgraded before them.
-	later := map[string]string{coreDNS: c.addonVersions[coreDNS], ebsCSI: c.addonVersions[ebsCSI]}
+	// The other two are created after the pools, as they need nodes, but must be upgraded before them.
+	// This also finishes any upgrade that failed earlier and that the state has as done.
 	_, err = step.New(c.run, c.name+"/addon-upgrades", step.Work[map[string]string]{
-		Input: later,
-		Apply: func(ctx context.Context, _ *map[string]string) error { return c.moveAddons(ctx, later) },
+		Input: c.addonVersions,
+		Apply: func(ctx context.Context, _ *map[string]string) error { return c.moveAddons(ctx) },
 	}, pulumi.Parent(c), step.After(cni, proxy))
 	return err
 }
 
-func (c *ControlPlane) moveAddons(ctx context.Context, versions map[string]string) error {
+func (c *ControlPlane) moveAddons(ctx context.Context) error {
 	cloud, err := c.cloud()
 	if err != nil {
 		return err
 	}
-	for _, addon := range plain.Keys(versions) {
-		if err := cloud.MoveAddon(ctx, addon, versions[addon], c.run.Progress(c)); err != nil {
+	for _, addon := range plain.Keys(c.addonVersions) {
+		if err := cloud.MoveAddon(ctx, addon, c.addonVersions[addon], c.run.Progress(c)); err != nil {
 			return err
 		}
 	}
@@ -95,7 +96,7 @@ func (c *ControlPlane) newAddon(ownerName string, owner pulumi.Resource, addon s
 		ResolveConflictsOnCreate: pulumi.String("OVERWRITE"), ResolveConflictsOnUpdate: pulumi.String("OVERWRITE"),
 		Tags: c.account.tagged(),
 	}
-	opts := []pulumi.ResourceOption{pulumi.Parent(owner)}
+	opts := []pulumi.ResourceOption{pulumi.Parent(owner), step.After(c.landed)}
 	if own != nil {
 		args.ServiceAccountRoleArn = own.arn.ToStringOutput()
 		opts = append(opts, own.ready)

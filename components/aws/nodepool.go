@@ -128,7 +128,8 @@ func (p *NodePool) createGroups(scalings []sizing.Scaling) ([]pulumi.Resource, e
 		}
 		groups = append(groups, created)
 	}
-	return groups, nil
+	landed, err := p.confirm(groups, template.LatestVersion)
+	return append(groups, landed), err
 }
 
 func (p *NodePool) groupArgs(group awsspec.Group, scaling sizing.Scaling) *eks.NodeGroupArgs {

@@ -35,6 +35,7 @@ func (c *ControlPlane) newRole(name string, owner pulumi.Resource, spec roleSpec
 	if err != nil {
 		return role{}, err
 	}
+	arn := created.Arn
 	var policies []pulumi.Resource
 	for _, policy := range spec.managed {
 		attached, err := iam.NewRolePolicyAttachment(ctx, name+"/"+path.Base(policy), &iam.RolePolicyAttachmentArgs{
@@ -51,8 +52,10 @@ func (c *ControlPlane) newRole(name string, owner pulumi.Resource, spec roleSpec
 			return role{}, err
 		}
 		policies = append(policies, inline)
+		// Whatever is given the ARN then depends on the policy, even in another component.
+		arn = pulumi.All(arn, inline.ID()).ApplyT(func(values []any) string { return values[0].(string) }).(pulumi.StringOutput)
 	}
-	return role{created.Arn, step.After(policies...)}, nil
+	return role{arn, step.After(policies...)}, nil
 }
 
 // trustPods is a trust policy for the pods of some service accounts.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -61,7 +62,13 @@ func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.Resou
 	if err != nil {
 		return nil, err
 	}
-	founded, err := step.Pin(run, name+"/zones", func(last *founding) (founding, error) { return vpc.found(ctx, last) }, pulumi.Parent(vpc))
+	founded, err := step.Pin(run, name+"/zones", func(last *founding) (founding, error) {
+		// Until there is a cluster, a mistaken zone can still be corrected.
+		if !vpc.hasCluster(run.State, name) {
+			last = nil
+		}
+		return vpc.found(ctx, last)
+	}, pulumi.Parent(vpc))
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +78,24 @@ func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.Resou
 		return nil, err
 	}
 	return vpc, ctx.RegisterResourceOutputs(vpc, pulumi.Map{"id": vpc.ID, "cidr": vpc.CIDR})
+}
+
+// hasCluster reports whether a deployed cluster uses the network's subnets.
+func (v *Vpc) hasCluster(state step.State, name string) bool {
+	id := v.spec.ID
+	if id == "" {
+		for child, subnet := range state["aws:ec2/subnet:Subnet"] {
+			if strings.HasPrefix(child, name+"/") {
+				id, _ = subnet["vpcId"].(string)
+			}
+		}
+	}
+	for _, cluster := range state["aws:eks/cluster:Cluster"] {
+		if plain.At(cluster, "vpcConfig", "vpcId") == id {
+			return true
+		}
+	}
+	return false
 }
 
 // found asks AWS only about what has changed, so that a network that is gone blocks no destroy.

@@ -17,7 +17,7 @@ const SnapshotsDir = tidbdoc.SnapshotsDir
 // StoreAccounts are the service accounts, in a database's Namespace, that need its ObjectStore.
 func StoreAccounts() []string { return []string{tidbdoc.JobAccount, tidbdoc.StoreAccount} }
 
-func (c *TidbCluster) grantStoreAccess() ([]pulumi.Resource, error) {
+func (c *TidbCluster) grantStoreAccess() (_ []pulumi.Resource, err error) {
 	if !c.doc.UsesObjectStore() {
 		return nil, nil
 	}
@@ -26,7 +26,8 @@ func (c *TidbCluster) grantStoreAccess() ([]pulumi.Resource, error) {
 	for _, account := range StoreAccounts() {
 		objects[account] = kubeobject.Args{Object: c.doc.ServiceAccount(account), Annotations: c.args.Store.Annotations}
 	}
-	return c.declareAll(objects)
+	c.storeAccess, err = c.declareAll(objects)
+	return c.storeAccess, err
 }
 
 // restore gives what to wait for in place of ready: no client and no backup sees half the data.
@@ -61,6 +62,18 @@ func (c *TidbCluster) scheduleBackups(ready pulumi.Resource) error {
 		late["metadata.name"] = bucket.ApplyT(func(bucket string) string { return c.doc.Schedule(store.Region, bucket, store.Prefix).Name })
 	}
 	// A cluster can run only one log backup, so an old schedule goes before its successor comes.
-	_, err := c.declare("backups", kubeobject.Args{Object: c.doc.Schedule(store.Region, "", store.Prefix), Late: late}, step.After(ready), pulumi.DeleteBeforeReplace(true))
+	schedule, err := c.declare("backups", kubeobject.Args{Object: c.doc.Schedule(store.Region, "", store.Prefix), Late: late}, step.After(ready), pulumi.DeleteBeforeReplace(true),
+		// Deleting a log backup runs one last job, which needs its account.
+		step.After(c.storeAccess...))
+	if err != nil || !c.doc.Backup.Log {
+		return err
+	}
+	// Snapshots are hours away, but a log backup shows at once whether the store can be written.
+	_, err = step.New(c.run, c.name+"/logging", step.Work[string]{
+		Input: store.Prefix,
+		Apply: func(ctx context.Context, _ *string) error {
+			return c.await(ctx, func(ctx context.Context, database tidblive.Database) error { return database.Logging(ctx) })
+		},
+	}, pulumi.Parent(c), step.After(schedule))
 	return err
 }

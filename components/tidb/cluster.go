@@ -69,6 +69,8 @@ type TidbCluster struct {
 	doc  tidbdoc.Database
 	// home is the namespace, which everything else waits for.
 	home pulumi.Resource
+	// storeAccess is the accounts and rights that backup jobs run with.
+	storeAccess []pulumi.Resource
 }
 
 // NewTidbCluster makes a database, and waits until it runs as specified. It should depend on

@@ -37,7 +37,11 @@ func (c *TidbCluster) createHome(checked pulumi.Resource) ([]pulumi.Resource, er
 		return nil, err
 	}
 	c.run.OnDelete(func(args *pulumi.ResourceHookArgs) error {
-		if args.Name != name || args.Type != step.Type || !c.run.Destroying() || c.run.DryRun() {
+		if args.Name != name || args.Type != step.Type || !c.run.Destroying() {
+			return nil
+		}
+		if c.run.DryRun() {
+			c.run.Warnings(nil)("this erases the volumes of the database " + c.name + "; to keep them, remove it from the program instead")
 			return nil
 		}
 		return c.erase(c.run.Context.Context())
@@ -119,7 +123,7 @@ func (c *TidbCluster) erase(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	// `pulumi up --replace` also deletes a declared step, and must not cost a database its volumes.
+	// A targeted destroy may leave the cluster itself.
 	if exists, err := database.Exists(ctx); exists || err != nil {
 		return err
 	}

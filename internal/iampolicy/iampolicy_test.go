@@ -19,14 +19,15 @@ func statementsOf(t *testing.T, policy string) []statement {
 func TestBackupsKeepToTheirPrefixes(t *testing.T) {
 	granted := map[string][]string{}
 	for _, one := range statementsOf(t, PartitionOf("cn-north-1").Backups("ours/prod/orders", []string{"theirs/old/"})) {
-		require.Len(t, one.Resource, 1)
-		granted[one.Resource[0]] = one.Action
+		for _, resource := range one.Resource {
+			granted[resource] = append(granted[resource], one.Action...)
+		}
 	}
 	const s3 = "arn:aws-cn:s3:::"
-	assert.Equal(t, []string{s3 + "ours", s3 + "ours/prod/orders/*", s3 + "theirs", s3 + "theirs/old/*"}, plain.Keys(granted))
+	assert.Equal(t, []string{s3 + "ours", s3 + "ours/prod/orders/*", s3 + "theirs", s3 + "theirs/old/*", s3 + "theirs/old/pitr_id_maps/*", s3 + "theirs/old/v1/LOCK*"}, plain.Keys(granted))
 	assert.Contains(t, granted[s3+"ours/prod/orders/*"], "s3:PutObject")
 	assert.Equal(t, []string{"s3:GetObject"}, granted[s3+"theirs/old/*"])
-	assert.NotContains(t, Partition("arn:aws").Backups("", []string{"theirs/old"}), "PutObject")
+	assert.NotContains(t, Partition("arn:aws").Backups("", []string{"theirs/old"}), "AbortMultipartUpload", "only what writes backups has it")
 }
 
 func TestControllersChangeNothingWithoutACondition(t *testing.T) {

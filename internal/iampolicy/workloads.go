@@ -65,6 +65,9 @@ func (p Partition) Backups(writable string, readable []string) string {
 	}
 	for _, location := range readable {
 		grant(location, "GetObject")
+		// Replaying a log takes a lock beside it, and older versions keep a map of table IDs there.
+		source := string(p) + ":s3:::" + strings.TrimSuffix(location, "/")
+		statements = append(statements, allow("s3", "PutObject DeleteObject", []string{source + "/v1/LOCK*", source + "/pitr_id_maps/*"}, nil))
 	}
 	return document(statements...)
 }

@@ -105,7 +105,8 @@ func (r *Run) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	declared, handlers := r.declared[args.Name], r.handlers
 	r.mutex.Unlock()
 	if declared != nil {
-		if urn, _, err := Await[pulumi.URN](r.Context.Context(), declared.URN()); err == nil && urn == args.URN {
+		// By its ID, as `pulumi up --replace` also deletes a step of a name that is still declared.
+		if id, _, err := Await[pulumi.ID](r.Context.Context(), declared.ID()); err == nil && id == args.ID {
 			r.destroying.Store(true)
 		}
 	}

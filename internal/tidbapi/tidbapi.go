@@ -27,9 +27,13 @@ func Manages(labels map[string]string) bool {
 	return labels["app.kubernetes.io/managed-by"] == "tidb-operator"
 }
 
-// Object has the status of a TidbCluster or a Restore.
+// Object has what Shoal reads of a TidbCluster, a Backup or a Restore.
 type Object struct {
+	Spec struct {
+		BackupMode string `json:"backupMode"`
+	} `json:"spec"`
 	Status struct {
+		Phase      string      `json:"phase"`
 		Conditions []Condition `json:"conditions"`
 		TiKV       Stores      `json:"tikv"`
 		TiFlash    Stores      `json:"tiflash"`
@@ -73,6 +77,15 @@ func Get(ctx context.Context, client dynamic.Interface, namespace, name string) 
 // GetRestore reads a Restore.
 func GetRestore(ctx context.Context, client dynamic.Interface, namespace, name string) (Object, error) {
 	return get(ctx, client, "restores", namespace, name)
+}
+
+// Backups lists a namespace's.
+func Backups(ctx context.Context, client dynamic.Interface, namespace string) ([]Object, error) {
+	list, err := client.Resource(version.WithResource("backups")).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return plain.Convert[[]Object](list.Items)
 }
 
 func get(ctx context.Context, client dynamic.Interface, resource, namespace, name string) (Object, error) {

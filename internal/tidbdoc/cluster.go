@@ -49,6 +49,11 @@ type claim struct {
 	StorageClassName string    `json:"storageClassName"`
 }
 
+type scalePolicy struct {
+	In  int `json:"scaleInParallelism"`
+	Out int `json:"scaleOutParallelism"`
+}
+
 type initializer struct {
 	CreatePassword bool `json:"createPassword"`
 }
@@ -67,6 +72,7 @@ type component struct {
 	ServiceAccount     string                     `json:"serviceAccount,omitempty"`
 	StorageClassName   string                     `json:"storageClassName,omitempty"`
 	StorageClaims      []claim                    `json:"storageClaims,omitempty"`
+	ScalePolicy        *scalePolicy               `json:"scalePolicy,omitempty"`
 	Service            *typed                     `json:"service,omitempty"`
 	Initializer        *initializer               `json:"initializer,omitempty"`
 	TLSClient          *toggle                    `json:"tlsClient,omitempty"`
@@ -139,6 +145,8 @@ func (d Database) component(part tidbspec.Part) (component, error) {
 		d.completeTiDB(&built)
 	case tidbspec.TiFlash:
 		size := resources{Requests: corev1.ResourceList{corev1.ResourceStorage: quantity(part.Storage.Size)}}
+		// Left out, the operator would write and own this, and it would stay behind when TiFlash is removed.
+		built.ScalePolicy = &scalePolicy{1, 1}
 		built.StorageClaims = []claim{{size, d.Placements[role].StorageClass}}
 		if config != "" {
 			built.Config = map[string]string{"config": config}

@@ -11,11 +11,15 @@ type Goal struct {
 	Name        string    `json:"name"`
 	Version     string    `json:"version"`
 	InternalTLS bool      `json:"internalTls,omitempty"`
+	Restores    bool      `json:"restores,omitempty"`
 	Sets        []SetGoal `json:"sets"`
 	Timeout     string    `json:"timeout"`
 	// Revision counts the edits that were tried, so that undoing a failed one is waited for too.
 	Revision int `json:"revision"`
 }
+
+// MonitorComponent is the operator's name for monitoring, whose volume it never resizes.
+const MonitorComponent = "monitor"
 
 // SetGoal is one StatefulSet.
 type SetGoal struct {
@@ -23,20 +27,22 @@ type SetGoal struct {
 	Component string `json:"component"`
 	Replicas  int    `json:"replicas"`
 	Template  string `json:"template"`
-	// Size and Class are those of its volumes, where the operator manages their size.
+	// Size and Class are those of its volumes, where the spec decides them.
 	Size  nodespec.Quantity `json:"size,omitempty"`
 	Class string            `json:"class,omitempty"`
 }
 
 // Goal takes the object that TidbCluster gave.
 func (d Database) Goal(cluster map[string]any) Goal {
-	goal := Goal{Name: d.Name, Version: d.Version, InternalTLS: d.TLS.Internal, Timeout: d.ReadyTimeout}
+	goal := Goal{Name: d.Name, Version: d.Version, InternalTLS: d.TLS.Internal, Restores: d.Restore != nil, Timeout: d.ReadyTimeout}
 	for _, part := range d.components() {
 		template, _ := plain.At(cluster, "spec", string(part.Role), "annotations", TemplateAnnotation).(string)
 		goal.Sets = append(goal.Sets, SetGoal{string(part.Role), part.Replicas(), template, part.Storage.Size, d.Placements[part.Role].StorageClass})
 	}
 	if d.Monitoring != nil {
-		goal.Sets = append(goal.Sets, SetGoal{Component: "monitor", Replicas: 1, Template: d.Monitor().Spec.Annotations[TemplateAnnotation]})
+		goal.Sets = append(goal.Sets, SetGoal{
+			MonitorComponent, 1, d.Monitor().Spec.Annotations[TemplateAnnotation], d.Monitoring.Storage.Size, d.Placements[tidbspec.Monitor].StorageClass,
+		})
 		if d.Monitoring.Dashboard {
 			goal.Sets = append(goal.Sets, SetGoal{Component: "tidb-dashboard", Replicas: 1, Template: d.Dashboard().Spec.Annotations[TemplateAnnotation]})
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,24 +13,25 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/release"
 	"github.com/shoal-iac/shoal/internal/tidbapi"
 	"github.com/shoal-iac/shoal/internal/tidbdoc"
 )
 
-// The namespace remembers what wrote its volumes, as it outlives a database that is removed.
-const versionMark, tlsMark = "shoal/version", "shoal/internal-tls"
+// goalMark on the namespace is the last goal that was met. It outlives a database that is removed.
+const goalMark = "shoal/goal"
 
 // Remember notes a goal that has been met.
 func (d Database) Remember(ctx context.Context, goal tidbdoc.Goal) error {
-	patch := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q,%q:"%t"}}}`, versionMark, goal.Version, tlsMark, goal.InternalTLS)
+	patch := fmt.Sprintf(`{"metadata":{"annotations":{%q:%s}}}`, goalMark, plain.JSON(plain.JSON(goal)))
 	_, err := d.Client.CoreV1().Namespaces().Patch(ctx, d.namespace(), types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	return err
 }
 
 // Conflicts finds what the stack's records cannot know: an upgrade that stopped half-way, and the
-// volumes of a database that was removed. The error is for being unable to check.
+// volumes of a database or a part that was removed. The error is for being unable to check.
 func (d Database) Conflicts(ctx context.Context, goal tidbdoc.Goal) (*problem.List, error) {
 	problems := &problem.List{}
 	namespace, err := d.Client.CoreV1().Namespaces().Get(ctx, d.namespace(), metav1.GetOptions{})
@@ -40,20 +40,44 @@ func (d Database) Conflicts(ctx context.Context, goal tidbdoc.Goal) (*problem.Li
 	} else if err != nil {
 		return nil, err
 	}
-	newest, err := d.newestStarted(ctx, namespace.Annotations[versionMark])
+	last, unmarked := plain.Decode[tidbdoc.Goal](namespace.Annotations[goalMark])
+	newest, err := d.newestStarted(ctx, last.Version)
 	if err != nil {
 		return nil, err
 	}
 	if verdict := tidbspec.Downgrade(newest, goal.Version); verdict.Impact != "" {
 		problems.Add("version", "%s", verdict.Reason)
 	}
-	if had, err := strconv.ParseBool(namespace.Annotations[tlsMark]); err == nil && had != goal.InternalTLS {
-		problems.Add("tls.internal", "the volumes in %s were written with it set to %t; set it so, or choose another name", d.namespace(), had)
+	exists, err := d.Exists(ctx)
+	if err != nil {
+		return nil, err
 	}
-	if exists, err := d.Exists(ctx); exists || err != nil {
-		return problems, err
+	if unmarked == nil && !exists {
+		d.checkReturn(last, goal, problems)
 	}
-	return problems, d.checkKeptVolumes(ctx, goal, problems)
+	for _, set := range goal.Sets {
+		if err := d.checkKeptVolumes(ctx, set, problems); err != nil {
+			return nil, err
+		}
+	}
+	return problems, nil
+}
+
+// checkReturn holds a database that is declared again against what it was when it was removed.
+func (d Database) checkReturn(last, goal tidbdoc.Goal, problems *problem.List) {
+	const orAfresh = "or choose another name, or delete that namespace to start empty"
+	if last.InternalTLS != goal.InternalTLS {
+		problems.Add("tls.internal", "the volumes kept in %s were written with it set to %t; set it so, %s", d.namespace(), last.InternalTLS, orAfresh)
+	}
+	if goal.Restores {
+		problems.Add("restore", "the volumes kept in %s already hold data; remove restore to use them, %s", d.namespace(), orAfresh)
+	}
+	for _, had := range last.Sets {
+		enough := func(set tidbdoc.SetGoal) bool { return set.Component == had.Component && set.Replicas >= had.Replicas }
+		if had.Size != "" && had.Replicas > 0 && had.Component != tidbdoc.MonitorComponent && !slices.ContainsFunc(goal.Sets, enough) {
+			problems.Add(problem.Path(had.Component).Field("replicas"), "the data kept in %s is on %d members; bring all of them back and scale in afterwards, %s", d.namespace(), had.Replicas, orAfresh)
+		}
+	}
 }
 
 // Exists reports whether there is a TidbCluster.
@@ -87,17 +111,24 @@ func (d Database) newestStarted(ctx context.Context, newest string) (string, err
 	return newest, nil
 }
 
-func (d Database) checkKeptVolumes(ctx context.Context, goal tidbdoc.Goal, problems *problem.List) error {
-	for _, set := range goal.Sets {
-		claims, err := d.Client.CoreV1().PersistentVolumeClaims(d.namespace()).List(ctx, d.of(set.Component))
-		if err != nil {
-			return err
-		}
-		for _, claim := range claims.Items {
-			at, size := problem.Path(set.Component).Field("storage"), nodespec.Quantity(claim.Spec.Resources.Requests.Storage().String())
-			if class := claim.Spec.StorageClassName; set.Size != "" && (size.MiB() > set.Size.MiB() || (class != nil && *class != set.Class)) {
-				problems.Add(at, "%s has kept volumes of %s in another size or class, which would be used as they are; declare them as they were, or delete the namespace to start empty", d.namespace(), size)
-			}
+// checkKeptVolumes looks at the claims that a new StatefulSet would take over as they are.
+func (d Database) checkKeptVolumes(ctx context.Context, set tidbdoc.SetGoal, problems *problem.List) error {
+	if set.Size == "" {
+		return nil
+	}
+	if _, err := d.Client.AppsV1().StatefulSets(d.namespace()).Get(ctx, d.Name+"-"+set.Component, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+		return err
+	}
+	claims, err := d.Client.CoreV1().PersistentVolumeClaims(d.namespace()).List(ctx, d.of(set.Component))
+	if err != nil {
+		return err
+	}
+	for _, claim := range claims.Items {
+		size := nodespec.Quantity(claim.Spec.Resources.Requests.Storage().String())
+		misfits := size.MiB() > set.Size.MiB() || (set.Component == tidbdoc.MonitorComponent && size.MiB() != set.Size.MiB())
+		if class := claim.Spec.StorageClassName; misfits || (class != nil && *class != set.Class) {
+			problems.Add(problem.Path(set.Component).Field("storage"),
+				"%s has kept volumes of %s, of another size or kind, which would be used as they are; declare storage as it was, or delete their claims to start empty", d.namespace(), size)
 		}
 	}
 	return nil

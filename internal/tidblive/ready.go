@@ -17,7 +17,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/tidbapi"
 	"github.com/shoal-iac/shoal/internal/tidbdoc"
-	"github.com/shoal-iac/shoal/internal/wait"
 )
 
 // Database is one database in a cluster.
@@ -82,14 +81,14 @@ func (d Database) rolledOut(ctx context.Context, goal tidbdoc.SetGoal) error {
 	status, wanted := set.Status, int32(goal.Replicas)
 	if status.ObservedGeneration < set.Generation || *set.Spec.Replicas != wanted ||
 		status.Replicas != wanted || status.UpdatedReplicas != wanted || status.ReadyReplicas != wanted {
-		return fmt.Errorf("%d pods wanted, %d exist, %d up to date, %d ready%s", wanted, status.Replicas, status.UpdatedReplicas, status.ReadyReplicas, d.trouble(ctx, goal.Component))
+		return fmt.Errorf("%d pods wanted, %d exist, %d up to date, %d ready%s", wanted, status.Replicas, status.UpdatedReplicas, status.ReadyReplicas, d.trouble(ctx, goal))
 	}
 	return nil
 }
 
 // trouble says why a pod does not run, if one says so itself.
-func (d Database) trouble(ctx context.Context, component string) string {
-	pods, err := d.Client.CoreV1().Pods(d.namespace()).List(ctx, d.of(component))
+func (d Database) trouble(ctx context.Context, goal tidbdoc.SetGoal) string {
+	pods, err := d.Client.CoreV1().Pods(d.namespace()).List(ctx, d.of(goal.Component))
 	if err != nil {
 		return ""
 	}
@@ -100,7 +99,10 @@ func (d Database) trouble(ctx context.Context, component string) string {
 			}
 		}
 		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if waiting := container.State.Waiting; waiting != nil {
+			if waiting := container.State.Waiting; waiting != nil && pod.Annotations[tidbdoc.TemplateAnnotation] != goal.Template {
+				// The operator asks a store for its leaders before restarting it, and waits a day for a dead one.
+				return fmt.Sprintf(" (%s: %s, from an earlier edit; if that lasts, delete the pod)", pod.Name, waiting.Reason)
+			} else if waiting != nil {
 				return fmt.Sprintf(" (%s: %s)", pod.Name, waiting.Reason)
 			}
 		}
@@ -138,23 +140,6 @@ func (d Database) volumesGrown(ctx context.Context, goal tidbdoc.SetGoal) error 
 		if has := claim.Status.Capacity.Storage(); err == nil && ordinal < goal.Replicas && nodespec.Quantity(has.String()).MiB() < goal.Size.MiB() {
 			return fmt.Errorf("volume %s has %s of %s", claim.Name, has, goal.Size)
 		}
-	}
-	return nil
-}
-
-// Restored is nil once the named Restore has succeeded.
-func (d Database) Restored(ctx context.Context, name string) error {
-	restore, err := tidbapi.GetRestore(ctx, d.Client.Custom, d.namespace(), name)
-	if err != nil {
-		return err
-	}
-	for _, end := range []string{"Failed", "Invalid"} {
-		if failed, why := restore.Is(end); failed {
-			return wait.Hopeless(fmt.Errorf("the restore failed: %s; correct restore and run `pulumi up`, or to try the same again, delete Restore %s/%s and run `pulumi up --refresh`", why, d.namespace(), name))
-		}
-	}
-	if done, _ := restore.Is("Complete"); !done {
-		return errors.New("the restore is running")
 	}
 	return nil
 }

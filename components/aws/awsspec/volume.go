@@ -14,8 +14,11 @@ type Volume struct {
 	EncryptionKey string
 }
 
-// BaselineIOPS and BaselineThroughput are what every gp3 volume has.
-const BaselineIOPS, BaselineThroughput = 3000, 125
+// What every gp3 volume has.
+const (
+	BaselineIOPS       = 3000
+	BaselineThroughput = 125
+)
 
 // Validate checks the settings for volumes of the given size, or of any size if that is zero.
 func (v Volume) Validate(at problem.Path, gib int, region string, problems *problem.List) {

@@ -70,12 +70,13 @@ func validateValue(at problem.Path, value any, problems *problem.List) {
 var (
 	ownedByCluster = map[string]string{
 		"version": "version", "tlsCluster": "tls.internal", "nodeSelector": "nodes or pool",
-		"paused": "", "suspendAction": "", "pvReclaimPolicy": "", "enablePVReclaim": "", "configUpdateStrategy": "",
+		"tolerations": "nodes or pool", "statefulSetUpdateStrategy": "", "paused": "", "suspendAction": "", "pvReclaimPolicy": "", "enablePVReclaim": "", "configUpdateStrategy": "",
 	}
 	ownedByComponent = map[string]string{
 		"replicas": "replicas", "version": "version", "image": "imageRegistry", "baseImage": "imageRegistry",
 		"config": "config", "requests": "resources", "limits": "resources", "nodeSelector": "nodes or pool",
 		"storageClassName": "storage", "storageClaims": "storage", "tlsClient": "tls.clients",
+		"tolerations": "nodes or pool", "serviceAccount": "", "statefulSetUpdateStrategy": "",
 		"storageVolumes": "", "dataSubDir": "", "suspendAction": "", "configUpdateStrategy": "", "initializer": "",
 	}
 )

@@ -52,6 +52,11 @@ func (c Cluster) Validate(at problem.Path, name string, problems *problem.List) 
 	c.validateReplicas(at, problems)
 	if c.TiProxy != nil {
 		problems.Match(at.Field("tiproxy.version"), c.TiProxy.Version, fullVersion, "a TiProxy release", "v1.3.2")
+		if c.TLS.Clients && !c.TLS.Internal {
+			problems.Add(at.Field("tiproxy"), "with tls.clients alone, the operator asks for its health without TLS and never finds it ready; set tls.internal too, or do without one of them")
+		} else if !c.TLS.Internal {
+			problems.Warn(at.Field("tiproxy"), "keeps sessions through a TiDB restart only with tls.internal, whose certificate signs them; without it they are cut")
+		}
 	}
 	c.Monitoring.validate(at.Field("monitoring"), problems)
 	c.Backup.validate(at.Field("backup"), problems)

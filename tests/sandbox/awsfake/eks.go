@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
@@ -111,6 +112,8 @@ func (e *EKS) handle(pattern, operation string, serve func(*http.Request) (any, 
 		err := e.takeFault(r.PathValue("cluster"), operation)
 		if err == nil {
 			result, err = serve(r)
+		} else if errors.Is(err, errIgnored) {
+			result, err = e.pretend(r)
 		}
 		w.Header().Set("Content-Type", "application/json")
 		if err != nil {

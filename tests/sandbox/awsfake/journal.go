@@ -1,6 +1,8 @@
 package awsfake
 
 import (
+	"errors"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -54,7 +56,11 @@ func (c *cluster) record(event Event) {
 }
 
 // fault is a call that is to fail. An empty cluster means any.
-type fault struct{ cluster, operation string }
+type fault struct {
+	cluster, operation string
+	// silent faults report success, and do nothing.
+	silent bool
+}
 
 // FailNext makes the next call of an operation, such as "UpdateNodegroupVersion", fail with an
 // error that no client retries.
@@ -64,7 +70,30 @@ func (e *EKS) FailNext(operation string) { e.FailNextIn("", operation) }
 func (e *EKS) FailNextIn(cluster, operation string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.faults = append(e.faults, fault{cluster, operation})
+	e.faults = append(e.faults, fault{cluster: cluster, operation: operation})
+}
+
+// IgnoreNextIn makes a cluster's next update of one kind report success and do nothing. The
+// provider is then as wrong as the official plugin is once it has saved a failed update.
+func (e *EKS) IgnoreNextIn(cluster, operation string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.faults = append(e.faults, fault{cluster, operation, true})
+}
+
+// errIgnored is a silent fault.
+var errIgnored = errors.New("ignored")
+
+func (e *EKS) pretend(r *http.Request) (result any, err error) {
+	c, err := e.find(r)
+	if err != nil {
+		return nil, err
+	}
+	err = c.locked(func() error {
+		result = c.updated("VersionUpdate")
+		return nil
+	})
+	return result, err
 }
 
 func (e *EKS) takeFault(cluster, operation string) error {
@@ -76,6 +105,10 @@ func (e *EKS) takeFault(cluster, operation string) error {
 	if i < 0 {
 		return nil
 	}
+	silent := e.faults[i].silent
 	e.faults = slices.Delete(e.faults, i, i+1)
+	if silent {
+		return errIgnored
+	}
 	return refuse("InvalidRequestException", "injected failure of %s", operation)
 }

@@ -45,6 +45,10 @@ func defaultComponent(name string, spec map[string]any) error {
 	if name == pd || name == tikv {
 		setDefault(spec, "spareVolReplaceReplicas", int64(1))
 	}
+	if name == tidb || name == tikv || name == tiflash {
+		setDefault(table(spec, "scalePolicy"), "scaleInParallelism", int64(1))
+		setDefault(table(spec, "scalePolicy"), "scaleOutParallelism", int64(1))
+	}
 	if name != tiflash {
 		return reencode(spec, "config", name == tidb)
 	}
