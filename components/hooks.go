@@ -4,12 +4,17 @@ package components
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/shoal-iac/shoal/internal/gcpapi"
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
-// RegisterHooks registers the hooks that drain nodes before they are deleted. Call it first in
-// every run: the engine needs them for components that the program no longer declares.
+// RegisterHooks registers the hooks that drain nodes before they are deleted, and that keep backups
+// from expiring. Call it first in every run: the engine needs them for components that
+// the program no longer declares.
 func RegisterHooks(ctx *pulumi.Context) error {
-	_, err := step.Begin(ctx)
+	run, err := step.Begin(ctx)
+	if err == nil {
+		gcpapi.EndExpiries(run)
+	}
 	return err
 }

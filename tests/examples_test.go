@@ -25,7 +25,7 @@ func TestEKSExample(t *testing.T) {
 		"subnet-0aaaaaaaaaaaaaaa2 is in eu-west-1b")
 	assert.Contains(t, s.up().said, "data on local disks is lost with its node")
 	site := s.eksSite("dublin", "eu-west-1")
-	requireDatabasesRun(s, site)
+	requireDatabasesRun(s, site.key, site.cluster)
 
 	described := site.describe()
 	assert.Equal(t, "vpc-0aaaaaaaaaaaaaaa0", *described.ResourcesVpcConfig.VpcId)
@@ -58,7 +58,7 @@ func TestEKSExample(t *testing.T) {
 				s := newStack(t, strings.TrimSuffix(filepath.Base(file), ".yaml"), file, nil)
 				s.up()
 				for key, spec := range s.loaded().Sites {
-					requireDatabasesRun(s, s.eksSite(key, spec.EKS.Region))
+					requireDatabasesRun(s, key, s.eksSite(key, spec.EKS.Region).cluster)
 				}
 				assert.Empty(t, s.preview().steps)
 			})
@@ -66,8 +66,8 @@ func TestEKSExample(t *testing.T) {
 	}
 }
 
-func requireDatabasesRun(s *stack, site eksSite) {
-	all := s.loaded().Sites[site.key].TidbClusters
+func requireDatabasesRun(s *stack, key string, site cluster) {
+	all := s.loaded().Sites[key].TidbClusters
 	require.NotEmpty(s.t, all)
 	for name, database := range all {
 		for _, part := range database.Parts() {

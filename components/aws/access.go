@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"time"
 
 	awssdk "github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/eks"
@@ -17,10 +16,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
-const (
-	admin        = "admin"
-	reachTimeout = 5 * time.Minute
-)
+const admin = "admin"
 
 // grants is who may use the cluster.
 type grants struct {

@@ -79,9 +79,3 @@ func optional(value string) pulumi.StringPtrInput {
 	}
 	return pulumi.String(value)
 }
-
-func missing(component, argument string) error {
-	var problems problem.List
-	problems.Add(problem.Path(component).Field(argument), "is missing; pass the component that you made earlier")
-	return problems.Err()
-}

@@ -42,10 +42,10 @@ type Addons struct {
 // NewAddons installs the add-ons. Whatever has volumes or load balancers should depend on it.
 func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi.ResourceOption) (*Addons, error) {
 	if args.ControlPlane == nil {
-		return nil, missing(name, "ControlPlane")
+		return nil, step.Missing(name, "ControlPlane")
 	}
 	if len(args.SystemPools) == 0 {
-		return nil, missing(name, "SystemPools")
+		return nil, step.Missing(name, "SystemPools")
 	}
 	c := args.ControlPlane
 	opts = c.within(opts)
@@ -147,7 +147,7 @@ func (a *Addons) installAutoscaler(after pulumi.ResourceOption) error {
 
 func (a *Addons) installLocalProvisioner() error {
 	ctx := a.plane.run.Context
-	class := storageClass(LocalStorageClass, "kubernetes.io/no-provisioner")
+	class := kubeobject.StorageClass(LocalStorageClass, "kubernetes.io/no-provisioner")
 	if _, err := kubeobject.New(ctx, a.name+"/local-class", kubeobject.Args{Object: class}, pulumi.Parent(a)); err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/s3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/shoal-iac/shoal/internal/backups"
 	"github.com/shoal-iac/shoal/internal/iampolicy"
-	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
@@ -43,21 +43,16 @@ type BackupStore struct {
 func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts ...pulumi.ResourceOption) (*BackupStore, error) {
 	c := args.ControlPlane
 	if c == nil {
-		return nil, missing(name, "ControlPlane")
+		return nil, step.Missing(name, "ControlPlane")
 	}
-	needsBucket := args.Prefix != "" && args.Bucket == ""
-	var problems problem.List
-	if args.Namespace == "" || len(args.ServiceAccounts) == 0 || (args.Prefix == "" && len(args.Readable) == 0) {
-		problems.Add("", "needs a Namespace, ServiceAccounts, and a Prefix or something Readable")
-	}
-	if needsBucket {
-		problems.Between("RetentionDays", args.RetentionDays, 1, 3650)
+	needs := backups.Needs{
+		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, Bucket: args.Bucket, RetentionDays: args.RetentionDays, Readable: args.Readable,
 	}
 	store := &BackupStore{Bucket: pulumi.String(args.Bucket).ToStringOutput()}
-	if _, err := step.Component(ctx, "shoal:aws:BackupStore", name, store, &problems, c.within(opts)...); err != nil {
+	if _, err := step.Component(ctx, "shoal:aws:BackupStore", name, store, needs.Problems(), c.within(opts)...); err != nil {
 		return nil, err
 	}
-	if needsBucket {
+	if needs.NewBucket() {
 		if err := store.createBucket(name, args); err != nil {
 			return nil, err
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/iampolicy"
 	"github.com/shoal-iac/shoal/internal/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/shrink"
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
@@ -54,13 +55,15 @@ type ControlPlane struct {
 
 	cloud func() (*fleet.Cloud, error)
 	kube  kubeapi.Connection
-	pools *poolRegistry
+	pools *shrink.Registry[*fleet.Cloud]
+	// survey is nil if AWS could not be asked.
+	survey func() fleet.Survey
 }
 
 // NewControlPlane makes an EKS cluster. It has no nodes until a NodePool is added.
 func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
 	if args.Vpc == nil {
-		return nil, missing(name, "Vpc")
+		return nil, step.Missing(name, "Vpc")
 	}
 	c := &ControlPlane{name: name, account: args.Vpc.account, vpc: args.Vpc, spec: args.Spec.Defaulted(), version: args.KubernetesVersion}
 	var problems problem.List
@@ -84,7 +87,10 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 			return nil, err
 		}
 	}
-	c.pools = newPoolRegistry(c)
+	c.pools = shrink.NewRegistry(c.run, shrink.Cluster[*fleet.Cloud]{
+		Component: c, Name: name, CloudName: c.ClusterName, Kube: c.kube, Cloud: c.cloud, ClusterInput: "clusterName", GroupInput: "nodeGroupName",
+	})
+	c.survey = shrink.Surveyor(c.pools, (*fleet.Cloud).Survey)
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
 }
 

@@ -54,7 +54,7 @@ type DNSName struct {
 // NewDNSName makes a CNAME record in an existing zone.
 func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulumi.ResourceOption) (*DNSName, error) {
 	if args.Account == nil {
-		return nil, missing(name, "Account")
+		return nil, step.Missing(name, "Account")
 	}
 	var problems problem.List
 	awsspec.ValidateHostedZone("ZoneID", args.ZoneID, &problems)

@@ -17,16 +17,12 @@ import (
 	"github.com/shoal-iac/shoal/internal/nodeadm"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/shrink"
 	"github.com/shoal-iac/shoal/internal/sizing"
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
-const (
-	localDisksLabel     = "shoal/local-disks"
-	defaultDrainTimeout = 15 * time.Minute
-)
-
-var taintEffects = map[string]string{"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}
+const localDisksLabel = "shoal/local-disks"
 
 // NodePoolArgs configures a NodePool.
 type NodePoolArgs struct {
@@ -57,12 +53,12 @@ type NodePool struct {
 func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
 	c := args.ControlPlane
 	if c == nil {
-		return nil, missing(name, "ControlPlane")
+		return nil, step.Missing(name, "ControlPlane")
 	}
 	label := cmp.Or(args.Name, name)
 	p := &NodePool{
 		NodeSelector: map[string]string{nodespec.PoolLabel: label},
-		name:         name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, defaultDrainTimeout),
+		name:         name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout),
 	}
 	p.spec.Role = cmp.Or(p.spec.Role, c.spec.IAM.NodeRole)
 	p.spec.Machine = p.spec.Defaulted(c.vpc.zones, c.version)
@@ -156,7 +152,7 @@ func (p *NodePool) groupArgs(group awsspec.Group, scaling sizing.Scaling) *eks.N
 	}
 	var taints eks.NodeGroupTaintArray
 	for _, taint := range p.spec.Taints {
-		taints = append(taints, eks.NodeGroupTaintArgs{Key: pulumi.String(taint.Key), Value: optional(taint.Value), Effect: pulumi.String(taintEffects[taint.Effect])})
+		taints = append(taints, eks.NodeGroupTaintArgs{Key: pulumi.String(taint.Key), Value: optional(taint.Value), Effect: pulumi.String(taint.CloudEffect())})
 	}
 	args.Taints = taints
 	return args

@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -10,21 +11,14 @@ import (
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/fleet"
 	"github.com/shoal-iac/shoal/internal/iampolicy"
-	"github.com/shoal-iac/shoal/internal/names"
 	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/shrink"
 	"github.com/shoal-iac/shoal/internal/sizing"
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
-// outline is the input of a pool's shape step. The step's name hashes the pool's groups and size,
-// so an edit to those deletes the old step. Deletions come last in an update, after pods have
-// moved and stores have left, and that is when a pool may shrink.
-type outline struct {
-	Cluster      string   `json:"cluster"`
-	Pool         string   `json:"pool"`
-	Groups       []string `json:"groups"`
-	DrainTimeout string   `json:"drainTimeout"`
-}
+// rollTimeout is how long the provider waits for a group's update.
+const rollTimeout = time.Hour
 
 // plan decides the pool's settings, and gives the scaling that any new group starts with.
 func (p *NodePool) plan() ([]sizing.Scaling, error) {
@@ -51,7 +45,7 @@ func (p *NodePool) plan() ([]sizing.Scaling, error) {
 	}
 	if last != nil {
 		p.settings.Repairs = last.Repairs
-		if survey := c.pools.survey(); survey != nil {
+		if survey := c.survey(); survey != nil {
 			if last.Drifted(survey) {
 				p.settings.Repairs++
 			}
@@ -87,21 +81,15 @@ func (p *NodePool) createSteps(groups []pulumi.Resource) error {
 	applied, err := step.New(c.run, p.name+"/settings", step.Work[fleet.Settings]{
 		Input: p.settings,
 		Apply: func(ctx context.Context, before *fleet.Settings) error {
-			machines, err := c.pools.machines(p, p.drainTimeout)
-			if err != nil {
-				return err
-			}
-			return machines.Apply(ctx, p.settings, *cmp.Or(before, &fleet.Settings{}))
+			return c.pools.With(p, p.drainTimeout, func(cloud *fleet.Cloud, pool shrink.Pool) error {
+				return cloud.Apply(ctx, pool, p.settings, *cmp.Or(before, &fleet.Settings{}))
+			})
 		},
 	}, pulumi.Parent(p), step.After(groups...))
 	if err != nil {
 		return err
 	}
-	c.pools.add(p)
-	_, err = step.New(c.run, p.name+"/shape-"+names.Hash(p.settings.Groups, p.settings.Shape, p.settings.Repairs), step.Work[outline]{
-		Input: outline{c.ClusterName, p.name, p.settings.Groups, p.settings.DrainTimeout},
-	}, pulumi.Parent(p), step.After(applied), step.After(groups...))
-	return err
+	return c.pools.Declare(p, p.name, p.settings.Plan(), p.settings.Repairs, step.After(applied), step.After(groups...))
 }
 
 // beforeUpdate prepares a group for EKS's own roll, which evicts within budgets but knows nothing of TiKV.
@@ -112,23 +100,5 @@ func (p *NodePool) beforeUpdate(args *pulumi.ResourceHookArgs) error {
 	if !changed("version") && !changed("releaseVersion") && !changed("launchTemplate") {
 		return nil
 	}
-	run := p.plane.run
-	ctx := run.Context.Context()
-	return p.plane.pools.withMachines(p, p.drainTimeout, func(machines fleet.Pool) error {
-		nodes, err := machines.Nodes(ctx, text(args.OldInputs, "nodeGroupName"))
-		if err != nil {
-			return err
-		}
-		if run.DryRun() {
-			return machines.Foresee(ctx, nodes)
-		}
-		return machines.HandOverLeaders(ctx, nodes, rollTimeout)
-	})
-}
-
-func text(properties resource.PropertyMap, key resource.PropertyKey) string {
-	if value := properties[key]; value.IsString() {
-		return value.StringValue()
-	}
-	return ""
+	return p.plane.pools.BeforeRoll(p, p.drainTimeout, rollTimeout, args)
 }

@@ -4,9 +4,6 @@ import (
 	"strconv"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/kubeobject"
@@ -31,7 +28,7 @@ type StorageClass struct {
 // NewStorageClass makes a storage class.
 func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, opts ...pulumi.ResourceOption) (*StorageClass, error) {
 	if args.ControlPlane == nil {
-		return nil, missing(name, "ControlPlane")
+		return nil, step.Missing(name, "ControlPlane")
 	}
 	var problems problem.List
 	args.Spec.Validate("", 0, args.ControlPlane.account.spec.Region, &problems)
@@ -42,10 +39,7 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	if _, err := step.Component(ctx, "shoal:aws:StorageClass", name, component, &problems, args.ControlPlane.within(opts)...); err != nil {
 		return nil, err
 	}
-	class := storageClass(args.Name, "ebs.csi.aws.com")
-	class.AllowVolumeExpansion = new(true)
-	class.MountOptions = []string{"nodelalloc", "noatime"}
-	class.Parameters = map[string]string{"type": "gp3", "encrypted": "true", "csi.storage.k8s.io/fstype": "ext4"}
+	class := kubeobject.DiskClass(args.Name, "ebs.csi.aws.com", map[string]string{"type": "gp3", "encrypted": "true"})
 	if args.Spec.IOPS != 0 {
 		class.Parameters["iops"] = strconv.Itoa(args.Spec.IOPS)
 	}
@@ -59,14 +53,4 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 		return nil, err
 	}
 	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
-}
-
-func storageClass(name, provisioner string) storagev1.StorageClass {
-	return storagev1.StorageClass{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "storage.k8s.io/v1", Kind: "StorageClass"},
-		ObjectMeta: metav1.ObjectMeta{Name: name}, Provisioner: provisioner,
-		ReclaimPolicy: new(corev1.PersistentVolumeReclaimRetain),
-		// A volume is then made in the zone that the scheduler picks for its pod.
-		VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
-	}
 }

@@ -50,7 +50,7 @@ type founding struct {
 // NewVpc makes a network, or checks an existing one.
 func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.ResourceOption) (*Vpc, error) {
 	if args.Account == nil {
-		return nil, missing(name, "Account")
+		return nil, step.Missing(name, "Account")
 	}
 	vpc := &Vpc{
 		PrivateSubnets: map[string]pulumi.StringOutput{},

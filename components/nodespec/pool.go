@@ -34,6 +34,26 @@ type Machine struct {
 	Sysctls      map[string]string `json:"sysctls,omitempty"`
 	// Tuning is "tidb" for the host settings that TiDB needs, or "none".
 	Tuning string `json:"tuning,omitempty"`
+	// UnlistedSysctls are keys of Sysctls that the platform allows, although Shoal's list lacks them.
+	UnlistedSysctls []string `json:"unlistedSysctls,omitempty"`
+	// CgroupMode is "v2" or "v1".
+	CgroupMode string `json:"cgroupMode,omitempty"`
+	// LocalSSDs is the number of local disks behind the node's ephemeral storage.
+	LocalSSDs int     `json:"localSsds,omitempty"`
+	Upgrade   Upgrade `json:"upgrade,omitzero"`
+}
+
+// Upgrade says how nodes are replaced.
+type Upgrade struct {
+	// Strategy is "surge" or "blueGreen".
+	Strategy string `json:"strategy,omitempty"`
+	// MaxSurge and MaxUnavailable count nodes in the one zone that a surge works on.
+	MaxSurge       *int `json:"maxSurge,omitempty"`
+	MaxUnavailable *int `json:"maxUnavailable,omitempty"`
+	// Blue-green drains BatchNodes at a time, waits BatchSoak after each batch, and keeps the old nodes for Soak.
+	BatchNodes *int   `json:"batchNodes,omitempty"`
+	BatchSoak  string `json:"batchSoak,omitempty"`
+	Soak       string `json:"soak,omitempty"`
 }
 
 // Pool is a set of like nodes. It has either Size or Autoscale, both totals over all zones.
@@ -47,6 +67,17 @@ type Pool struct {
 	Taints []Taint           `json:"taints,omitempty"`
 }
 
+// Assigned is a pool, with what its use implies.
+type Assigned struct {
+	Pool
+	// Dedicated nodes each run one database pod, and are removed only once it has gone.
+	Dedicated bool `json:"-"`
+	// HoldsVolumes says that pods here have volumes, which cannot leave their zones.
+	HoldsVolumes bool `json:"-"`
+	// LocalDisks offers the instances' own disks as volumes.
+	LocalDisks bool `json:"-"`
+}
+
 // Autoscale bounds a pool that follows demand.
 type Autoscale struct {
 	Min int `json:"min"`
@@ -56,6 +87,7 @@ type Autoscale struct {
 // Disk is a node's root disk.
 type Disk struct {
 	Size Quantity `json:"size,omitempty"`
+	Type string   `json:"type,omitempty"`
 }
 
 // Taint keeps away the pods that do not tolerate it.
@@ -65,10 +97,16 @@ type Taint struct {
 	Effect string `json:"effect"`
 }
 
+// CloudEffect is the effect as the APIs of EKS and GKE spell it.
+func (t Taint) CloudEffect() string {
+	return map[string]string{"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}[t.Effect]
+}
+
 // Kubelet holds kubelet settings. Unset ones keep the image's defaults.
 type Kubelet struct {
 	CPUManagerPolicy     string   `json:"cpuManagerPolicy,omitempty"`
 	CPUCFSQuota          *bool    `json:"cpuCfsQuota,omitempty"`
+	CPUCFSQuotaPeriod    string   `json:"cpuCfsQuotaPeriod,omitempty"`
 	PodPidsLimit         *int     `json:"podPidsLimit,omitempty"`
 	MaxPods              *int     `json:"maxPods,omitempty"`
 	AllowedUnsafeSysctls []string `json:"allowedUnsafeSysctls,omitempty"`

@@ -56,9 +56,10 @@ func (c *TidbCluster) scheduleBackups(ready pulumi.Resource) error {
 	}
 	store := c.args.Store
 	bucket := store.Bucket.ToStringOutput()
-	late := map[string]pulumi.Input{"spec.backupTemplate.s3.bucket": bucket}
+	field := c.doc.BucketField()
+	late := map[string]pulumi.Input{"spec.backupTemplate." + field: bucket}
 	if c.doc.Backup.Log {
-		late["spec.logBackupTemplate.s3.bucket"] = bucket
+		late["spec.logBackupTemplate."+field] = bucket
 		late["metadata.name"] = bucket.ApplyT(func(bucket string) string { return c.doc.Schedule(store.Region, bucket, store.Prefix).Name })
 	}
 	// A cluster can run only one log backup, so an old schedule goes before its successor comes.

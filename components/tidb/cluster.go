@@ -34,14 +34,27 @@ type LoadBalancer struct {
 	DefaultRange pulumi.StringInput
 }
 
-// ObjectStore is a place in S3.
+// ObjectStore is a place in S3 or Cloud Storage.
 type ObjectStore struct {
-	// Region, Bucket and Prefix are where backups go.
-	Region string
+	// Region is for S3, and GoogleProject for Cloud Storage. Set one of them.
+	Region, GoogleProject string
+	// Bucket and Prefix are where backups go.
 	Bucket pulumi.StringInput
 	Prefix string
 	// Annotations give a service account access.
 	Annotations pulumi.StringMap
+}
+
+// Address is where backups go, such as s3://bucket/prefix.
+func (s ObjectStore) Address() pulumi.StringOutput {
+	return pulumi.Sprintf("%s%s/%s", s.scheme(), s.Bucket, s.Prefix)
+}
+
+func (s ObjectStore) scheme() string {
+	if s.GoogleProject != "" {
+		return "gs://"
+	}
+	return "s3://"
 }
 
 // TidbCluster is one database, in a namespace of its own. Removing it from a program keeps the
@@ -77,6 +90,9 @@ type TidbCluster struct {
 // whatever provides its nodes, volumes and load balancers.
 func NewTidbCluster(ctx *pulumi.Context, name string, args TidbClusterArgs, opts ...pulumi.ResourceOption) (*TidbCluster, error) {
 	doc := tidbdoc.Database{Name: args.Name, Cluster: args.Spec.Defaulted(), Placements: args.Placements}
+	if args.Store != nil {
+		doc.GoogleProject = args.Store.GoogleProject
+	}
 	c := &TidbCluster{Port: tidbdoc.SQLPort, InternalHost: doc.ServiceHost("sql"), name: name, args: args, doc: doc}
 	problems := c.validate()
 	if operator := args.Operator; operator != nil {
@@ -113,10 +129,13 @@ func (c *TidbCluster) validate() *problem.List {
 		problems.Add("allowedCidrs", "is missing, which would admit everyone; set it, or LoadBalancer.DefaultRange")
 	}
 	store := c.args.Store
-	if doc.UsesObjectStore() && store == nil || doc.Backup != nil && (store.Bucket == nil || store.Prefix == "" || store.Region == "") {
-		problems.Add("Store", "is needed for backup and restore, with a Region, Bucket and Prefix for backup")
+	if doc.UsesObjectStore() && store == nil || doc.Backup != nil && (store.Bucket == nil || store.Prefix == "" || (store.Region == "") == (store.GoogleProject == "")) {
+		problems.Add("Store", "is needed for backup and restore, with a Region, Bucket and Prefix for backup; Cloud Storage takes a GoogleProject in place of the Region")
 	}
-	if doc.Restore != nil && doc.Restore.Region == "" {
+	if doc.Restore != nil && store != nil {
+		doc.Restore.ValidateStore("restore", store.scheme(), problems)
+	}
+	if doc.Restore != nil && doc.Restore.Region == "" && doc.GoogleProject == "" {
 		problems.Add("restore.region", "is missing; set it to the bucket's region")
 	}
 	return problems

@@ -18,6 +18,8 @@ type Row[T any] struct {
 	Cases  string
 	// Elsewhere hands the field, and all below it, to another table.
 	Elsewhere bool
+	// Lacking marks a field that this platform cannot honour, and says what to do instead.
+	Lacking string
 }
 
 // Table has a row for each field of T, by its dotted path. An optional block also has a row of its
@@ -40,6 +42,25 @@ func (t Table[T]) Compare(at problem.Path, old, now T) []Change {
 		changes = append(changes, verdict.At(at.Field(string(field))))
 	}
 	return changes
+}
+
+// RefuseLacking reports each field that is set although the platform cannot honour it.
+func (t Table[T]) RefuseLacking(at problem.Path, value T, problems *problem.List) {
+	var unset T
+	for _, field := range t.differing("", reflect.ValueOf(unset), reflect.ValueOf(value)) {
+		if remedy := t.lacking(field); remedy != "" {
+			problems.Unreadable(at.Field(string(field)), "%s", remedy)
+		}
+	}
+}
+
+func (t Table[T]) lacking(field problem.Path) string {
+	for key, row := range t {
+		if row.Lacking != "" && field.Within(problem.Path(key)) {
+			return row.Lacking
+		}
+	}
+	return ""
 }
 
 func (t Table[T]) differing(at problem.Path, old, now reflect.Value) []problem.Path {
@@ -80,7 +101,7 @@ func (t Table[T]) Entries() []Entry { return t.entries("", reflect.TypeFor[T]())
 
 func (t Table[T]) entries(at problem.Path, of reflect.Type) []Entry {
 	row := t[string(at)]
-	if row.Elsewhere {
+	if row.Elsewhere || row.Lacking != "" {
 		return nil
 	}
 	var entries []Entry

@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 
+	"github.com/shoal-iac/shoal/internal/shrink"
 	"github.com/shoal-iac/shoal/internal/sizing"
 	"github.com/shoal-iac/shoal/internal/wait"
 )
@@ -110,7 +111,7 @@ func (s Survey) Pick(names []string) ([]Group, error) {
 	for i, name := range names {
 		var exists bool
 		if groups[i], exists = s[name]; !exists {
-			return nil, fmt.Errorf("node group %s no longer exists; run `pulumi up --refresh` to make it again", name)
+			return nil, fmt.Errorf("node group %s %w", name, shrink.ErrMissing)
 		}
 	}
 	return groups, nil

@@ -3,13 +3,10 @@ package guard
 import (
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
@@ -30,35 +27,15 @@ func SiteImpact() change.Table[stackfile.Site] {
 	elsewhere := change.Row[stackfile.Site]{Elsewhere: true}
 	return change.Table[stackfile.Site]{
 		"kubernetesVersion": {Impact: change.Rolling, Reason: "the control plane is upgraded, then the add-ons, then the pools that follow it",
-			Unless: upgrades, Cases: "refused if down, up by more than one minor, or while a pool lags"},
+			Unless: upgrades, Cases: "refused if down, up by more than one minor, or while a pool lags; on GKE the nodes follow in the maintenance windows"},
 		"drainTimeout": {Impact: change.InPlace, Reason: "drains wait for the new time"},
 
-		"eks": elsewhere, "nodePools": elsewhere, "tidbOperator": elsewhere, "tidbClusters": elsewhere,
+		stackfile.EKS: elsewhere, stackfile.GKE: elsewhere, "nodePools": elsewhere, "tidbOperator": elsewhere, "tidbClusters": elsewhere,
 	}
 }
 
-// SiteRebuilders are the fields of eks whose change rebuilds the site.
-var SiteRebuilders = sync.OnceValue(func() []problem.Path {
-	var fields []problem.Path
-	for _, entry := range awsspec.SiteImpact().Entries() {
-		if entry.Impact == change.Replace {
-			fields = append(fields, entry.Field)
-		}
-	}
-	return fields
-})
-
 func upgrades(old, now stackfile.Site) change.Verdict {
-	if verdict := awsspec.UpgradeImpact(old.KubernetesVersion, now.KubernetesVersion); verdict.Impact != "" {
-		return verdict
-	}
-	pools := old.Pools("")
-	for _, name := range plain.Keys(pools) {
-		if version := pools[name].KubernetesVersion; version != old.KubernetesVersion {
-			return change.Is(change.Refused, "EKS upgrades a control plane only when its groups match it, and pool %s runs %s; bring that pool to %s first", name, version, old.KubernetesVersion)
-		}
-	}
-	return change.Verdict{}
+	return platforms[now.Platform()].upgrade(old, now)
 }
 
 func compare(old, now stackfile.File) []change.Change {
@@ -75,10 +52,12 @@ func compare(old, now stackfile.File) []change.Change {
 			changes = append(changes, change.Is(change.Delete, "the site is deleted%s", withDatabases(before)).At(at))
 		case !existed:
 			changes = append(changes, change.Is(change.Create, "a new site%s", withDatabases(after)).At(at))
-			changes = append(changes, refuseOldImages(after.Pools(name), nil, after.KubernetesVersion)...)
-		case before.EKS.Identity() != after.EKS.Identity():
-			changes = append(changes, awsspec.SiteImpact().Compare(at.Field("eks"), *before.EKS, *after.EKS)...)
-			changes = append(changes, refuseOldImages(after.Pools(name), nil, after.KubernetesVersion)...)
+			changes = append(changes, platforms[after.Platform()].limits(at, after, nil, after.Pools(name))...)
+		case before.Platform() != after.Platform():
+			changes = append(changes, change.Is(change.Refused, "a site cannot move from %s to %s; add a new site there, and remove this one afterwards", before.Platform(), after.Platform()).At(at))
+		case before.Identity() != after.Identity():
+			changes = append(changes, platforms[after.Platform()].compareBlock(at, before, after)...)
+			changes = append(changes, platforms[after.Platform()].limits(at, after, nil, after.Pools(name))...)
 		default:
 			changes = append(changes, compareSite(name, before, after)...)
 		}
@@ -97,7 +76,7 @@ func compareSite(name string, old, now stackfile.Site) []change.Change {
 	at := stackfile.SitePath(name)
 	changes := slices.Concat(
 		SiteImpact().Compare(at, old, now),
-		awsspec.SiteImpact().Compare(at.Field("eks"), *old.EKS, *now.EKS),
+		platforms[now.Platform()].compareBlock(at, old, now),
 	)
 	if len(old.TidbClusters) > 0 {
 		changes = append(changes, tidbspec.OperatorImpact().Compare(at.Field("tidbOperator"), old.TidbOperator, now.TidbOperator)...)

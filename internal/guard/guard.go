@@ -39,8 +39,8 @@ func Protects(file stackfile.File, site, database string) bool {
 
 func destroys(allowance stackfile.Allowance, site, database string) bool {
 	if allowance.Action == change.Replace {
-		return slices.ContainsFunc(SiteRebuilders(), func(field problem.Path) bool {
-			return allowance.Path == stackfile.SitePath(site).Field("eks").Field(string(field))
+		return slices.ContainsFunc(rebuilders(), func(field problem.Path) bool {
+			return allowance.Path == stackfile.SitePath(site).Field(string(field))
 		})
 	}
 	return allowance.Path == stackfile.SitePath(site) || (database != "" && allowance.Path == stackfile.DatabasePath(site, database))

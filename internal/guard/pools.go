@@ -12,15 +12,13 @@ import (
 type pools = map[string]stackfile.Pool
 
 func comparePools(site string, oldSite, newSite stackfile.Site) []change.Change {
-	old, now := oldSite.Pools(site), newSite.Pools(site)
+	on, old, now := platforms[newSite.Platform()], oldSite.Pools(site), newSite.Pools(site)
 	var changes []change.Change
-	retiring := 0
 	for _, name := range plain.Keys(old, now) {
 		before, existed := old[name]
 		after, exists := now[name]
 		switch {
 		case !exists:
-			retiring += len(before.Groups())
 			if !before.Dedicated { // Dedicated nodes come and go with their part, which has its own verdict.
 				verdict := change.Is(change.Delete, "the pool is drained, then deleted")
 				verdict.Harmless = !before.HoldsVolumes
@@ -29,20 +27,14 @@ func comparePools(site string, oldSite, newSite stackfile.Site) []change.Change 
 		case !existed && !after.Dedicated:
 			changes = append(changes, change.Is(change.Create, "a new pool").At(after.Path))
 		case existed:
-			retiring += before.NewGroups(after.Pool)
-			changes = append(changes, comparePool(before, after, newSite.KubernetesVersion)...)
+			changes = append(changes, comparePool(newSite, before, after)...)
 		}
 	}
-	if peak := stackfile.CountGroups(now) + retiring; peak > newSite.EKS.NodeGroupQuota {
-		changes = append(changes, change.Is(change.Refused,
-			"old groups go only once the new ones are ready, which needs %d node groups at once, and EKS allows %d; make these edits in smaller steps, move components onto shared pools, or have AWS raise the quota and set eks.nodeGroupQuota",
-			peak, newSite.EKS.NodeGroupQuota).At(stackfile.SitePath(site)))
-	}
-	return append(changes, refuseOldImages(now, old, newSite.KubernetesVersion)...)
+	return append(changes, on.limits(stackfile.SitePath(site), newSite, old, now)...)
 }
 
-func comparePool(old, now stackfile.Pool, controlPlane string) []change.Change {
-	changes := now.Compare(now.Path, old.Pool, controlPlane)
+func comparePool(site stackfile.Site, old, now stackfile.Pool) []change.Change {
+	changes := platforms[site.Platform()].comparePool(site, old, now)
 	// Nodes change before pods do, so the pods as they are must fit the new nodes.
 	sized := now
 	sized.Size, sized.Autoscale = old.Size, old.Autoscale
@@ -71,18 +63,6 @@ func retolerating(tenants []stackfile.Tenant, at problem.Path) change.Change {
 	}
 	verdict := change.Is(change.Rolling, "running nodes get the taints, and the databases' pods there restart in turn to tolerate them")
 	return change.Counted([]change.Change{verdict.At(at)}, pods, "pod")[0]
-}
-
-// refuseOldImages stops what EKS would: a new group that is behind the control plane.
-func refuseOldImages(now, old pools, controlPlane string) []change.Change {
-	var changes []change.Change
-	for _, name := range plain.Keys(now) {
-		if pool := now[name]; pool.KubernetesVersion != controlPlane && pool.NewGroups(old[name].Pool) > 0 {
-			changes = append(changes, change.Is(change.Refused,
-				"this needs a new node group, and EKS makes those only at the control plane's version; use %q, or remove it", controlPlane).At(pool.Path.Field("kubernetesVersion")))
-		}
-	}
-	return changes
 }
 
 // refuseStranding overrules a move to another pool that would leave a volume without a node.

@@ -100,7 +100,8 @@ func UserData(machine nodespec.Machine, localDisks bool) (string, error) {
 
 func configFor(machine nodespec.Machine, localDisks bool) nodeConfig {
 	config := nodeConfig{APIVersion: "node.eks.aws/v1alpha1", Kind: "NodeConfig"}
-	config.Spec.Kubelet.Config = kubeletConfig(machine.Kubelet)
+	kubelet := machine.Kubelet
+	config.Spec.Kubelet.Config = kubeletConfig{kubelet.CPUManagerPolicy, kubelet.CPUCFSQuota, kubelet.PodPidsLimit, kubelet.MaxPods, kubelet.AllowedUnsafeSysctls}
 	if machine.Tuning == "tidb" {
 		config.Spec.Containerd.BaseRuntimeSpec.Process.Rlimits = []rlimit{{"RLIMIT_NOFILE", tidbOpenFiles, tidbOpenFiles}}
 	}

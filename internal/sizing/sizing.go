@@ -13,6 +13,8 @@ type Shape struct {
 	Autoscaled bool `json:"autoscaled,omitempty"`
 	// Dedicated machines stay in whichever zones their pods are.
 	Dedicated bool `json:"dedicated,omitempty"`
+	// Floating bounds are on the total alone, and an autoscaler picks the groups.
+	Floating bool `json:"floating,omitempty"`
 }
 
 // Scaling is one group's bounds and count.
@@ -54,7 +56,7 @@ func (s Shape) Wanted(counts, load []int) []int {
 		for i := range wanted {
 			wanted[i] = min(max(wanted[i], fewest[i]), most[i])
 		}
-	case s.Dedicated:
+	case s.Dedicated, s.Floating:
 		fill(wanted, s.Min)
 	default:
 		order := make([]int, len(counts))

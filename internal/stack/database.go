@@ -6,9 +6,9 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/components/aws"
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/backups"
 	"github.com/shoal-iac/shoal/internal/guard"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/step"
@@ -19,12 +19,12 @@ func (s *site) deployDatabase(name string, exports outputs) error {
 	args := tidb.TidbClusterArgs{
 		Operator: s.operator, Name: name, Spec: spec.Portable(), Protect: guard.Protects(s.file, s.name, name),
 		Placements:   map[tidbspec.Role]tidbspec.Placement{},
-		LoadBalancer: tidb.LoadBalancer{Annotations: s.plane.InternalLoadBalancer(), DefaultRange: s.vpc.CIDR},
+		LoadBalancer: s.kubernetes.loadBalancer,
 	}
 	if spec.DNS != nil && spec.TLS.Clients && !slices.Contains(spec.TLS.ExtraNames, spec.DNS.Name) {
 		args.Spec.TLS.ExtraNames = append(args.Spec.TLS.ExtraNames, spec.DNS.Name)
 	}
-	needs := []pulumi.Resource{s.addons}
+	needs := slices.Clone(s.base)
 	for _, part := range spec.Parts() {
 		placement, providers, err := s.place(name, part)
 		if err != nil {
@@ -51,11 +51,9 @@ func (s *site) deployDatabase(name string, exports outputs) error {
 
 	host := cluster.Host
 	if spec.DNS != nil {
-		stable, err := aws.NewDNSName(s.run.Context, resourceName, aws.DNSNameArgs{Account: s.account, Name: spec.DNS.Name, ZoneID: spec.DNS.ZoneID, Target: host})
-		if err != nil {
+		if host, err = s.platform.dnsName(resourceName, *spec.DNS, host); err != nil {
 			return err
 		}
-		host = stable.Name
 	}
 	exports.addDatabase(s.name, args, cluster, host)
 	return nil
@@ -65,26 +63,23 @@ func (s *site) deployDatabase(name string, exports outputs) error {
 func (s *site) place(database string, part tidbspec.Part) (tidbspec.Placement, []pulumi.Resource, error) {
 	name := stackfile.PoolOf(database, part)
 	pool, spec := s.pools[name], s.specs[name]
-	placement := tidbspec.Placement{NodeSelector: pool.NodeSelector, Taints: spec.Taints, StorageClass: part.Storage.Class}
+	placement := pool.placement
+	placement.StorageClass = part.Storage.Class
 	// A shared pool's kubelet settings can be edited apart from the database, so pods do not count on them.
 	if spec.Dedicated && part.Role == tidbspec.TiDB {
 		placement.AllowedSysctls = spec.Kubelet.AllowedUnsafeSysctls
 	}
-	if part.Storage.Local {
-		placement.StorageClass = aws.LocalStorageClass
-	}
 	if !part.Role.HasVolumes() || placement.StorageClass != "" {
-		return placement, []pulumi.Resource{pool}, nil
+		return placement, []pulumi.Resource{pool.resource}, nil
 	}
-	placement.StorageClass = "tidb." + database + "." + string(part.Role)
-	class, err := aws.NewStorageClass(s.run.Context, s.prefix+"."+database+"."+string(part.Role), aws.StorageClassArgs{
-		ControlPlane: s.plane, Name: placement.StorageClass, Spec: stackfile.Volume(part),
-	})
-	return placement, []pulumi.Resource{pool, class}, err
+	owner := database + "." + string(part.Role)
+	class, providers, err := s.platform.storageClass(s.prefix+"."+owner, "tidb."+owner, part)
+	placement.StorageClass = class
+	return placement, append(providers, pool.resource), err
 }
 
 func (s *site) objectStore(name string, spec tidbspec.Cluster) (*tidb.ObjectStore, pulumi.Resource, error) {
-	args := aws.BackupStoreArgs{ControlPlane: s.plane, Namespace: tidb.Namespace(name), ServiceAccounts: tidb.StoreAccounts()}
+	args := backups.Needs{Namespace: tidb.Namespace(name), ServiceAccounts: tidb.StoreAccounts()}
 	if backup := spec.Backup; backup != nil {
 		// Stacks, sites and databases may all share one existing bucket.
 		args.Prefix = path.Join(s.run.Names.Stack, s.prefix, name)
@@ -93,9 +88,5 @@ func (s *site) objectStore(name string, spec tidbspec.Cluster) (*tidb.ObjectStor
 	if restore := spec.Restore; restore != nil {
 		args.Readable = slices.DeleteFunc([]string{restore.Snapshot, restore.Log}, func(address string) bool { return address == "" })
 	}
-	store, err := aws.NewBackupStore(s.run.Context, s.prefix+"."+name, args)
-	if err != nil {
-		return nil, nil, err
-	}
-	return &tidb.ObjectStore{Region: s.EKS.Region, Bucket: store.Bucket, Prefix: args.Prefix, Annotations: store.Annotations}, store, nil
+	return s.platform.objectStore(s.prefix+"."+name, args)
 }

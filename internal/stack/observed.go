@@ -3,7 +3,6 @@ package stack
 import (
 	"strings"
 
-	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/guard"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/release"
@@ -23,20 +22,8 @@ type observed struct {
 
 func (o observed) correct(deployed guard.Deployed) error {
 	site := deployed.Sites[o.name]
-	if version, ok := o.state["aws:eks/cluster:Cluster"][o.prefix+"/cluster"]["version"].(string); ok {
-		site.KubernetesVersion = version
-	}
+	deployers[site.Platform()].observe(o, &site)
 	deployed.Sites[o.name] = site
-
-	// A pool that is half-way through an upgrade can only go on.
-	wanted := o.wanted.Pools(o.name)
-	for name, group := range o.state["aws:eks/nodeGroup:NodeGroup"] {
-		pool, _ := plain.At(group, "labels", nodespec.PoolLabel).(string)
-		version, _ := group["version"].(string)
-		if strings.HasPrefix(name, o.prefix+".") && release.Older(wanted[pool].KubernetesVersion, version) {
-			site.SetPoolVersion(pool, version)
-		}
-	}
 
 	for name, object := range o.state["kubernetes:pingcap.com/v1alpha1:TidbCluster"] {
 		if database, own := strings.CutPrefix(strings.TrimSuffix(name, "/cluster"), o.prefix+"."); own {

@@ -30,7 +30,7 @@ func (o outputs) addDatabase(site string, args tidb.TidbClusterArgs, cluster *ti
 		}
 	}
 	if args.Spec.Backup != nil {
-		endpoint["backups"] = pulumi.Sprintf("s3://%s/%s", args.Store.Bucket, args.Store.Prefix)
+		endpoint["backups"] = args.Store.Address()
 	}
 	if o.endpoints[site] == nil {
 		o.endpoints[site], o.credentials[site] = pulumi.Map{}, pulumi.Map{}

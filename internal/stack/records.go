@@ -44,17 +44,17 @@ func (s *site) record(at problem.Path, content record, after pulumi.ResourceOpti
 func (s *site) recordSite() (pulumi.Resource, error) {
 	own := s.Site
 	own.NodePools, own.TidbClusters = nil, nil
-	return s.record(stackfile.SitePath(s.name), record{Site: &own, Protected: guard.Protects(s.file, s.name, "")}, step.After(s.plane, s.vpc))
+	return s.record(stackfile.SitePath(s.name), record{Site: &own, Protected: guard.Protects(s.file, s.name, "")}, step.After(s.kubernetes.resources...))
 }
 
 // prefixOf is the site's name, until an edit rebuilds the site. New names then make the engine
 // build all of the new site before it deletes the old one.
 func prefixOf(state step.State, name string, site stackfile.Site) (string, error) {
 	first, err := step.First[record](state, recordPrefix+string(stackfile.SitePath(name)))
-	if err != nil || first == nil || first.Site.EKS.Identity() == site.EKS.Identity() {
+	if err != nil || first == nil || first.Site.Identity() == site.Identity() {
 		return name, err
 	}
-	return name + "~" + names.Hash(site.EKS.Identity()), nil
+	return name + "~" + names.Hash(site.Identity()), nil
 }
 
 // readDeployed puts the records together again, and corrects them by what else the state shows.

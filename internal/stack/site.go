@@ -5,7 +5,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/components/aws"
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/internal/guard"
 	"github.com/shoal-iac/shoal/internal/plain"
@@ -22,18 +21,18 @@ type site struct {
 	// prefix begins the name of each of its resources.
 	prefix string
 
-	account  *aws.Account
-	vpc      *aws.Vpc
-	plane    *aws.ControlPlane
-	specs    map[string]stackfile.Pool
-	pools    map[string]*aws.NodePool
-	addons   *aws.Addons
+	platform   deployer
+	kubernetes cluster
+	specs      map[string]stackfile.Pool
+	pools      map[string]pool
+	// base is what charts and databases wait for.
+	base     []pulumi.Resource
 	operator *tidb.Operator
 }
 
 func deploySite(run *step.Run, file stackfile.File, name string, exports outputs) error {
-	s := &site{Site: file.Sites[name], run: run, file: file, name: name, pools: map[string]*aws.NodePool{}}
-	s.specs = s.Pools(name)
+	s := &site{Site: file.Sites[name], run: run, file: file, name: name, pools: map[string]pool{}}
+	s.specs, s.platform = s.Pools(name), deployers[s.Platform()].start(s)
 	var err error
 	if s.prefix, err = prefixOf(run.State, name, s.Site); err != nil {
 		return err
@@ -43,8 +42,8 @@ func deploySite(run *step.Run, file stackfile.File, name string, exports outputs
 			return err
 		}
 	}
-	exports.kubeconfigs[name] = s.plane.Kubeconfig
-	exports.clusterNames[name] = pulumi.String(s.plane.ClusterName)
+	exports.kubeconfigs[name] = s.kubernetes.kubeconfig
+	exports.clusterNames[name] = pulumi.String(s.kubernetes.cloudName)
 	for _, database := range plain.Keys(s.TidbClusters) {
 		if err := s.deployDatabase(database, exports); err != nil {
 			return err
@@ -54,17 +53,13 @@ func deploySite(run *step.Run, file stackfile.File, name string, exports outputs
 }
 
 func (s *site) deployControlPlane() (err error) {
-	ctx := s.run.Context
-	if s.account, err = aws.NewAccount(ctx, s.prefix, aws.AccountArgs{Spec: s.EKS.Account, Tags: s.file.Tags}); err != nil {
-		return err
-	}
-	if s.vpc, err = aws.NewVpc(ctx, s.prefix, aws.VpcArgs{Account: s.account, Zones: s.EKS.Zones, Spec: s.EKS.Vpc}); err != nil {
-		return err
-	}
-	s.plane, err = aws.NewControlPlane(ctx, s.prefix, aws.ControlPlaneArgs{
-		Vpc: s.vpc, KubernetesVersion: s.KubernetesVersion, Spec: s.EKS.ControlPlane, Protect: guard.Protects(s.file, s.name, ""),
-	})
+	s.kubernetes, err = s.platform.cluster(s.prefix, guard.Protects(s.file, s.name, ""))
 	return err
+}
+
+func (s *site) drainTimeout() time.Duration {
+	timeout, _ := time.ParseDuration(s.DrainTimeout) // Validation has parsed it.
+	return timeout
 }
 
 func (s *site) deployPools() error {
@@ -72,18 +67,15 @@ func (s *site) deployPools() error {
 	if err != nil {
 		return err
 	}
-	timeout, _ := time.ParseDuration(s.DrainTimeout) // Validation has parsed it.
 	for _, name := range plain.Keys(s.specs) {
 		spec := s.specs[name]
-		pool, err := aws.NewNodePool(s.run.Context, s.prefix+"."+name, aws.NodePoolArgs{
-			ControlPlane: s.plane, Name: name, Spec: spec.Pool, DrainTimeout: timeout,
-		}, step.After(recorded))
+		pool, err := s.platform.pool(s.prefix+"."+name, name, spec, step.After(recorded))
 		if err != nil {
 			return err
 		}
 		s.pools[name] = pool
 		if !spec.Dedicated {
-			if _, err := s.record(spec.Path, record{Name: name, Pool: &spec.Pool.Pool}, step.After(pool)); err != nil {
+			if _, err := s.record(spec.Path, record{Name: name, Pool: &spec.Pool}, step.After(pool.resource)); err != nil {
 				return err
 			}
 		}
@@ -91,22 +83,18 @@ func (s *site) deployPools() error {
 	return nil
 }
 
-func (s *site) deployAddons() (err error) {
-	args := aws.AddonsArgs{ControlPlane: s.plane, ChartRepository: s.file.Sources.Charts}
+func (s *site) systemPools() []pulumi.Resource {
+	var all []pulumi.Resource
 	for _, name := range plain.Keys(s.specs) {
-		spec := s.specs[name]
-		if spec.ForSystemPods() {
-			args.SystemPools = append(args.SystemPools, s.pools[name])
-		}
-		args.Autoscaler = args.Autoscaler || spec.Autoscale != nil
-		args.LocalDisks = args.LocalDisks || spec.LocalDisks
-		for _, tenant := range spec.Tenants {
-			if key := tenant.Storage.EncryptionKey; key != "" {
-				args.VolumeKeys = append(args.VolumeKeys, key)
-			}
+		if s.specs[name].ForSystemPods() {
+			all = append(all, s.pools[name].resource)
 		}
 	}
-	s.addons, err = aws.NewAddons(s.run.Context, s.prefix, args)
+	return all
+}
+
+func (s *site) deployAddons() (err error) {
+	s.base, err = s.platform.addons(s.prefix)
 	return err
 }
 
@@ -115,12 +103,12 @@ func (s *site) deployOperator() (err error) {
 		return nil
 	}
 	args := tidb.OperatorArgs{
-		Provider: s.plane.Provider, Kubeconfig: s.plane.Kubeconfig, Spec: s.TidbOperator,
+		Provider: s.kubernetes.provider, Kubeconfig: s.kubernetes.kubeconfig, Spec: s.TidbOperator,
 		ChartRepository: s.file.Sources.Charts, CRDs: s.file.Sources.TidbCRDs,
 	}
 	for _, database := range s.TidbClusters {
 		args.CertManager = args.CertManager || database.TLS.Internal || database.TLS.Clients
 	}
-	s.operator, err = tidb.NewOperator(s.run.Context, s.prefix, args, step.After(s.addons))
+	s.operator, err = tidb.NewOperator(s.run.Context, s.prefix, args, step.After(s.base...))
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/gcpapi"
 	"github.com/shoal-iac/shoal/internal/guard"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/stackfile"
@@ -51,6 +52,7 @@ func Deploy(ctx *pulumi.Context, config stackfile.Config) error {
 	if err != nil {
 		return err
 	}
+	gcpapi.EndExpiries(run)
 	for _, warning := range append(problems.Warnings, verdicts.Warnings...) {
 		run.Warnings(nil)(warning.String())
 	}

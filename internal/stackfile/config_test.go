@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
 )
@@ -90,7 +91,7 @@ func TestVersionAloneGivesASoundCluster(t *testing.T) {
 	pools := site.Pools("west")
 	for name, want := range map[string]struct{ nodes, groups int }{"orders.pd": {3, 3}, "orders.tikv": {3, 3}, "orders.tidb": {2, 1}} {
 		assert.Equal(t, want.nodes, *pools[name].Size, name)
-		assert.Len(t, pools[name].Groups(), want.groups, name)
+		assert.Len(t, awsspec.Pool(pools[name].Assigned).Groups(), want.groups, name)
 		assert.Equal(t, "tidb", pools[name].Tuning, name)
 		assert.False(t, pools[name].ForSystemPods(), name)
 	}

@@ -22,8 +22,8 @@ func decode(config Config, problems *problem.List) File {
 	for _, full := range plain.Keys(config) {
 		key, ours := strings.CutPrefix(full, namespace)
 		switch value := config[full]; {
-		case strings.HasPrefix(full, "aws:"), strings.HasPrefix(full, "kubernetes:"):
-			problems.Warn(problem.Path(full), "has no effect, as each site has providers of its own; set it under the site's eks, or in the environment")
+		case strings.HasPrefix(full, "aws:"), strings.HasPrefix(full, "gcp:"), strings.HasPrefix(full, "kubernetes:"):
+			problems.Warn(problem.Path(full), "has no effect, as each site has providers of its own; set it under the site's eks or gke, or in the environment")
 		case !ours:
 		case value.Secret:
 			problems.Unreadable(problem.Path("").Key(key), "holds a secret, and Pulumi would hand it on in clear; remove it, as no setting here is secret")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/change"
@@ -42,6 +43,7 @@ type Sources struct {
 type Site struct {
 	KubernetesVersion string                      `json:"kubernetesVersion,omitempty"`
 	EKS               *awsspec.Site               `json:"eks,omitempty"`
+	GKE               *gcpspec.Site               `json:"gke,omitempty"`
 	DrainTimeout      string                      `json:"drainTimeout,omitempty"`
 	NodePools         map[string]nodespec.Pool    `json:"nodePools,omitempty"`
 	TidbOperator      tidbspec.Operator           `json:"tidbOperator,omitzero"`
@@ -73,12 +75,12 @@ func Load(config Config) (File, *problem.List) {
 func (s Site) defaulted() Site {
 	s.DrainTimeout = cmp.Or(s.DrainTimeout, "15m")
 	s.TidbOperator = s.TidbOperator.Defaulted()
-	if s.EKS == nil {
+	if len(s.platforms()) != 1 {
 		return s
 	}
-	*s.EKS = s.EKS.Defaulted()
+	s.platform().setDefaults()
 	for name, pool := range s.NodePools {
-		pool.Machine = s.defaultedMachine(pool.Machine)
+		pool.Machine = s.platform().defaultedMachine(pool.Machine)
 		s.NodePools[name] = pool
 	}
 	for name, database := range s.TidbClusters {
@@ -88,7 +90,6 @@ func (s Site) defaulted() Site {
 }
 
 func (f File) validate(problems *problem.List) {
-	awsspec.ValidateTags("tags", f.Tags, problems)
 	for i, allowance := range f.Allow {
 		at := problem.Path("allow").Index(i)
 		problems.OneOf(at.Field("action"), string(allowance.Action), string(change.Delete), string(change.Replace))
@@ -126,12 +127,11 @@ func (s Site) validate(name string, tags map[string]string, problems *problem.Li
 	validateName(at, name, problems)
 	problems.Duration(at.Field("drainTimeout"), s.DrainTimeout)
 	s.TidbOperator.Validate(at.Field("tidbOperator"), problems)
-	if s.EKS == nil {
-		problems.Add(at.Field("eks"), "is missing; every site needs it, with a region, zones and api")
+	if count := len(s.platforms()); count != 1 {
+		problems.Add(at, "has %d platforms; give every site exactly one of eks and gke, with a region, zones and api", count)
 		return
 	}
-	s.EKS.ValidateVersion(at.Field("kubernetesVersion"), at.Field("eks.addons.kubeProxy"), s.KubernetesVersion, problems)
-	s.EKS.Validate(at.Field("eks"), problems)
+	s.platform().validate(at, tags, problems)
 	for _, pool := range plain.Keys(s.NodePools) {
 		validateName(PoolPath(name, pool), pool, problems)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/instance"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -22,12 +21,11 @@ func (r room) holds(other room) bool { return r.milliCPU >= other.milliCPU && r.
 func (r room) String() string        { return fmt.Sprintf("%dm CPU and %dMi", r.milliCPU, r.mib) }
 
 // roomOn is what pods can count on, whichever of the machine's types they get.
-func roomOn(machine nodespec.Machine) (room, bool) {
-	var least room
-	least.milliCPU, least.mib = instance.Describe(machine.InstanceType).Room()
+func roomOn(on platform, machine nodespec.Machine) (room, bool) {
+	least, _ := on.room(machine.InstanceType)
 	for _, name := range machine.FallbackTypes {
-		milliCPU, mib := instance.Describe(name).Room()
-		least = room{min(least.milliCPU, milliCPU), min(least.mib, mib)}
+		other, _ := on.room(name)
+		least = room{min(least.milliCPU, other.milliCPU), min(least.mib, other.mib)}
 	}
 	return least, least.milliCPU > 0
 }
@@ -43,7 +41,7 @@ func (t Tenant) needs() room {
 // Misfit finds a tenant whose pods the pool cannot hold beside the others. It places the largest
 // first, each replica on the emptiest node that has none of its kind.
 func (p Pool) Misfit(tenants []Tenant) (Tenant, bool) {
-	each, known := roomOn(p.Machine)
+	each, known := roomOn(p.on, p.Machine)
 	_, most := p.Bounds()
 	if !known || most <= 0 {
 		return Tenant{}, false
@@ -78,7 +76,7 @@ func (p Pool) validateFit(problems *problem.List) {
 		return
 	}
 	at := tenant.Path.Field("resources")
-	if each, _ := roomOn(p.Machine); !each.holds(tenant.needs()) {
+	if each, _ := roomOn(p.on, p.Machine); !each.holds(tenant.needs()) {
 		problems.Add(at, "each pod needs %s, and a node of %s has room for %s; ask for less, or use a larger instanceType", tenant.needs(), p.Path, each)
 		return
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/plain"
@@ -13,9 +12,11 @@ import (
 
 // Pool is a pool that the file lists, or the dedicated nodes of one part of a database.
 type Pool struct {
-	awsspec.Pool
+	nodespec.Assigned
 	Path    problem.Path
 	Tenants []Tenant
+
+	on platform
 }
 
 // Tenant is a part of a database, on the pool where it runs.
@@ -43,7 +44,7 @@ func PoolOf(database string, part tidbspec.Part) string {
 func (s Site) Pools(site string) map[string]Pool {
 	pools := map[string]Pool{}
 	for name, pool := range s.NodePools {
-		pools[name] = Pool{Pool: awsspec.Pool{Pool: pool}, Path: PoolPath(site, name)}
+		pools[name] = Pool{Assigned: nodespec.Assigned{Pool: pool}, Path: PoolPath(site, name), on: s.platform()}
 	}
 	for _, name := range plain.Keys(s.TidbClusters) {
 		database := s.TidbClusters[name]
@@ -51,7 +52,7 @@ func (s Site) Pools(site string) map[string]Pool {
 			tenant := Tenant{part, DatabasePath(site, name).Field(string(part.Role))}
 			pool, exists := pools[PoolOf(name, part)]
 			if part.Pool == "" && part.Nodes != nil {
-				pool = Pool{Pool: dedicatedPool(name, part), Path: tenant.Path.Field("nodes")}
+				pool = Pool{Assigned: dedicatedPool(s.platform(), name, part), Path: tenant.Path.Field("nodes"), on: s.platform()}
 			} else if !exists {
 				continue
 			}
@@ -63,32 +64,20 @@ func (s Site) Pools(site string) map[string]Pool {
 	return pools
 }
 
-func dedicatedPool(database string, part tidbspec.Part) awsspec.Pool {
-	machine, owner := *part.Nodes, database+"-"+string(part.Role)
-	// The host's value does not reach pods, so TiDB's set their own.
-	if allowed := machine.Kubelet.AllowedUnsafeSysctls; part.Role == tidbspec.TiDB && !slices.Contains(allowed, tidbspec.ListenQueueSysctl) {
-		machine.Kubelet.AllowedUnsafeSysctls = append(slices.Clone(allowed), tidbspec.ListenQueueSysctl)
-	}
-	return awsspec.Pool{
+func dedicatedPool(on platform, database string, part tidbspec.Part) nodespec.Assigned {
+	owner := database + "-" + string(part.Role)
+	pool := nodespec.Assigned{
 		Pool: nodespec.Pool{
-			Machine: machine,
+			Machine: *part.Nodes,
 			Size:    new(max(0, part.Replicas())),
-			Zonal:   part.Role.HasVolumes(),
 			Labels:  map[string]string{"dedicated": owner},
 			Taints:  []nodespec.Taint{{Key: "dedicated", Value: owner, Effect: "NoSchedule"}},
 		},
 		Dedicated:  true,
 		LocalDisks: part.Storage.Local,
 	}
-}
-
-// CountGroups is the number of managed node groups that the pools need.
-func CountGroups(pools map[string]Pool) int {
-	count := 0
-	for _, pool := range pools {
-		count += len(pool.Groups())
-	}
-	return count
+	on.dedicate(&pool, part.Role)
+	return pool
 }
 
 func (s Site) validatePools(site string, tags map[string]string, problems *problem.List) {
@@ -100,16 +89,13 @@ func (s Site) validatePools(site string, tags map[string]string, problems *probl
 		} else {
 			hasSystemPool = hasSystemPool || pool.ForSystemPods()
 		}
-		pool.Validate(pool.Path, s.EKS.Zones, s.KubernetesVersion, tags, problems)
+		s.platform().validatePool(pool, tags, problems)
 		pool.validateFit(problems)
 	}
 	if !hasSystemPool && !problems.Has(SitePath(site).Field("nodePools")) {
-		problems.Add(SitePath(site).Field("nodePools"), "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: {instanceType: m7g.xlarge, size: 3}")
+		problems.Add(SitePath(site).Field("nodePools"), "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: {instanceType: %s, size: 3}", s.platform().instanceType(tidbspec.Monitor))
 	}
-	if needed := CountGroups(pools) + 1; needed > s.EKS.NodeGroupQuota {
-		problems.Add(SitePath(site), "needs %d node groups, a spare for replacement counted, and EKS allows %d; move components onto shared pools with `pool`, or have AWS raise the quota and set eks.nodeGroupQuota",
-			needed, s.EKS.NodeGroupQuota)
-	}
+	s.platform().validateLimits(SitePath(site), pools, problems)
 }
 
 // SetPoolVersion changes the Kubernetes version of a listed or dedicated pool, if it exists.

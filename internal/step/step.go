@@ -111,5 +111,10 @@ func Component(ctx *pulumi.Context, token, name string, component pulumi.Compone
 	return run, ctx.RegisterComponentResource(token, name, component, opts...)
 }
 
+// Missing is the error for an argument that should have been another component.
+func Missing(component, argument string) error {
+	return fmt.Errorf("%s.%s: is missing; pass the component that you made earlier", component, argument)
+}
+
 // After makes a resource wait for others, and be deleted before them.
 func After(resources ...pulumi.Resource) pulumi.ResourceOption { return pulumi.DependsOn(resources) }

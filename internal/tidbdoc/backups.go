@@ -1,13 +1,14 @@
 package tidbdoc
 
 import (
+	"cmp"
 	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/shoal-iac/shoal/internal/backups"
 	"github.com/shoal-iac/shoal/internal/names"
 )
 
@@ -45,16 +46,33 @@ func (d Database) JobRights() (rbacv1.Role, rbacv1.RoleBinding) {
 	}
 }
 
-// Location is a place in S3.
-type Location struct {
-	Provider string `json:"provider"`
-	Region   string `json:"region"`
-	Bucket   string `json:"bucket"`
-	Prefix   string `json:"prefix"`
+// location is a place in S3 (Provider, Region) or in Cloud Storage (ProjectID).
+type location struct {
+	Provider  string `json:"provider,omitempty"`
+	Region    string `json:"region,omitempty"`
+	ProjectID string `json:"projectId,omitempty"`
+	Bucket    string `json:"bucket"`
+	Prefix    string `json:"prefix"`
 }
 
 type storage struct {
-	S3 Location `json:"s3"`
+	S3  *location `json:"s3,omitempty"`
+	GCS *location `json:"gcs,omitempty"`
+}
+
+func (d Database) storage(region, bucket, prefix string) storage {
+	if d.GoogleProject != "" {
+		return storage{GCS: &location{ProjectID: d.GoogleProject, Bucket: bucket, Prefix: prefix}}
+	}
+	return storage{S3: &location{Provider: "aws", Region: region, Bucket: bucket, Prefix: prefix}}
+}
+
+// BucketField is the path of the bucket's name in a backup's template.
+func (d Database) BucketField() string {
+	if d.GoogleProject != "" {
+		return "gcs.bucket"
+	}
+	return "s3.bucket"
 }
 
 type job struct {
@@ -71,7 +89,7 @@ type job struct {
 }
 
 func (d Database) job(region, bucket, prefix string) job {
-	built := job{storage: storage{Location{"aws", region, bucket, prefix}}, ServiceAccount: JobAccount, ToolImage: d.image("pingcap/br") + ":" + d.Version}
+	built := job{storage: d.storage(region, bucket, prefix), ServiceAccount: JobAccount, ToolImage: d.image("pingcap/br") + ":" + d.Version}
 	built.BR.Cluster, built.BR.ClusterNamespace = d.Name, d.Namespace()
 	return built
 }
@@ -101,7 +119,7 @@ func (d Database) Schedule(region, bucket, prefix string) Object[ScheduleSpec] {
 	name := "snapshots"
 	if d.Backup.Log {
 		spec.LogBackupTemplate = &backupTemplate{d.job(region, bucket, prefix+"/"+LogsDir), "log", "Retain"}
-		name = "pitr-" + names.Hash(spec.LogBackupTemplate.S3)
+		name = "pitr-" + names.Hash(cmp.Or(spec.LogBackupTemplate.S3, spec.LogBackupTemplate.GCS))
 	}
 	return Object[ScheduleSpec]{pingcap("BackupSchedule"), d.meta(name), spec}
 }
@@ -117,14 +135,14 @@ type RestoreSpec struct {
 // RestoreJob fills the database. A Restore runs once, so a corrected one gets another name.
 func (d Database) RestoreJob() Object[RestoreSpec] {
 	from := func(address string) job {
-		bucket, prefix, _ := strings.Cut(strings.TrimPrefix(address, "s3://"), "/")
-		return d.job(d.Restore.Region, bucket, strings.TrimSuffix(prefix, "/"))
+		bucket, prefix := backups.Split(address)
+		return d.job(d.Restore.Region, bucket, prefix)
 	}
 	spec := RestoreSpec{job: from(d.Restore.Snapshot), RestoreMode: "snapshot"}
 	if d.Restore.Log != "" {
 		moment, _ := time.Parse(time.RFC3339, d.Restore.Time) // Validation has parsed it.
 		// A TiDB timestamp is milliseconds above 18 logical bits, and has no time zone to get wrong.
-		spec = RestoreSpec{from(d.Restore.Log), "pitr", strconv.FormatInt(moment.UnixMilli()<<18, 10), &storage{spec.S3}}
+		spec = RestoreSpec{from(d.Restore.Log), "pitr", strconv.FormatInt(moment.UnixMilli()<<18, 10), new(spec.storage)}
 	}
 	// The source's accounts stay behind, so that root has the password in this stack's outputs.
 	spec.BR.Options = []string{"--with-sys-table=false"}

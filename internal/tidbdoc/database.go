@@ -17,6 +17,8 @@ type Database struct {
 	Name string
 	tidbspec.Cluster
 	Placements map[tidbspec.Role]tidbspec.Placement
+	// GoogleProject is set where backups are in Cloud Storage, and not in S3.
+	GoogleProject string
 }
 
 // NamespaceOf is where the named database lives.

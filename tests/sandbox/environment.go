@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,10 +27,12 @@ func (s *Sandbox) install(program string) error {
 	for _, err := range []error{
 		os.Symlink(s.tools.Pulumi, filepath.Join(bin, "pulumi")),
 		os.Symlink(s.tools.AWSCLI, filepath.Join(bin, "aws")),
+		os.Symlink(s.tools.GKEAuthPlugin, filepath.Join(bin, "gke-gcloud-auth-plugin")),
 		os.Symlink(filepath.Join(s.tools.CondaBin, "kubectl"), filepath.Join(bin, "kubectl")),
 		// The language host is older than the CLI, and takes the built program only as a flag.
 		s.installPlugin("language-go", toolchain.LanguageVersion, s.tools.LanguageHost, "-binary", program),
-		s.installPlugin("resource-aws", toolchain.AWSVersion, s.tools.AWSPlugin),
+		s.installPlugin("resource-aws", toolchain.AWSVersion, s.tools.Adapter, "aws", s.tools.TerraformAWS),
+		s.installPlugin("resource-gcp", toolchain.GCPVersion, s.tools.Adapter, "gcp", s.tools.TerraformGoogle),
 		s.installPlugin("resource-kubernetes", toolchain.KubernetesVersion, s.tools.KubernetesPlugin),
 	} {
 		if err != nil {
@@ -53,7 +56,7 @@ func (s *Sandbox) installPlugin(name, version string, command ...string) error {
 
 // environment is built from nothing but PATH, so that no real credential can be picked up.
 func (s *Sandbox) environment(home string) map[string]string {
-	return map[string]string{
+	env := map[string]string{
 		"PATH":   filepath.Join(s.dir, "bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME":   home,
 		"TMPDIR": s.dir,
@@ -70,7 +73,6 @@ func (s *Sandbox) environment(home string) map[string]string {
 		"AWS_EC2_METADATA_DISABLED": "true",
 		"CHECKPOINT_DISABLE":        "1",
 		"SANDBOX_BRIDGE":            s.tools.Bridge,
-		"SANDBOX_TERRAFORM_AWS":     s.tools.TerraformAWS,
 
 		"PULUMI_HOME":                                 filepath.Join(s.dir, "pulumi"),
 		"PULUMI_BACKEND_URL":                          "file://" + home,
@@ -90,4 +92,6 @@ func (s *Sandbox) environment(home string) map[string]string {
 		// The engine and the plugins live for seconds, and spend much of that collecting garbage.
 		"GOGC": "300",
 	}
+	maps.Copy(env, s.gcp.Environment())
+	return env
 }

@@ -9,3 +9,4 @@ dependencies:
   - kubernetes-server=1.34.3
   - moto=5.1.22
   - terraform-provider-aws=5.100.0
+  - terraform-provider-google=5.42.0

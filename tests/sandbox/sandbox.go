@@ -18,6 +18,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
+	"github.com/shoal-iac/shoal/tests/sandbox/gcpfake"
 	"github.com/shoal-iac/shoal/tests/sandbox/kube"
 	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 )
@@ -32,18 +33,23 @@ type Options struct {
 	Program string
 }
 
-// Sandbox is one AWS account, which any number of stacks may use at once.
+// Sandbox is one AWS account and one Google Cloud, which any number of stacks may use at once.
 type Sandbox struct {
 	dir     string
 	project []byte
 	tools   toolchain.Tools
 	aws     *awsfake.Server
+	gcp     *gcpfake.Server
 	sources *kube.Sources
 	proxy   *httptest.Server
 	closers []func()
 
 	// seeding keeps two stacks from creating the same existing resource.
 	seeding sync.Mutex
+
+	listing sync.Mutex
+	// kubeconfigs has those of each cloud's clusters.
+	kubeconfigs map[string][][]byte
 }
 
 // FindUpstream returns the folder of upstream files beside the project, or "" if there is none.
@@ -64,7 +70,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{dir: dir}
+	s := &Sandbox{dir: dir, kubeconfigs: map[string][][]byte{}}
 	if err := s.start(ctx, options); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -110,12 +116,19 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	s.aws, err = awsfake.Start(ctx, awsfake.Config{
 		Dir:        filepath.Join(s.dir, "aws"),
 		BinDir:     s.tools.CondaBin,
-		OnClusters: s.writeKubeconfig,
+		OnClusters: func(kubeconfigs [][]byte) error { return s.writeKubeconfig("aws", kubeconfigs) },
 	})
 	if err != nil {
 		return fmt.Errorf("starting AWS: %w", err)
 	}
 	s.closers = append(s.closers, s.aws.Close)
+
+	s.gcp = gcpfake.Start(gcpfake.Config{
+		Dir:        filepath.Join(s.dir, "gcp"),
+		BinDir:     s.tools.CondaBin,
+		OnClusters: func(kubeconfigs [][]byte) error { return s.writeKubeconfig("gcp", kubeconfigs) },
+	})
+	s.closers = append(s.closers, s.gcp.Close)
 	return nil
 }
 
@@ -139,14 +152,21 @@ func (s *Sandbox) EKS() *awsfake.EKS { return s.aws.EKS }
 // Cluster returns the Kubernetes cluster behind an EKS cluster.
 func (s *Sandbox) Cluster(eksName string) (*kube.Cluster, bool) { return s.aws.EKS.Cluster(eksName) }
 
+// GCP returns Google Cloud, for its API, its clusters and its journal.
+func (s *Sandbox) GCP() *gcpfake.Server { return s.gcp }
+
 // Kubeconfig is the path of a file that always has an administrator's context for each cluster.
-// The oldest cluster's is current. Stacks do not get it by default, so that a program that fell
+// The oldest cluster's is current, EKS first.
+// Stacks do not get it by default, so that a program that fell
 // back on the ambient cluster would fail.
 func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.dir, "kubeconfig") }
 
-func (s *Sandbox) writeKubeconfig(kubeconfigs [][]byte) error {
+func (s *Sandbox) writeKubeconfig(cloud string, kubeconfigs [][]byte) error {
+	s.listing.Lock()
+	defer s.listing.Unlock()
+	s.kubeconfigs[cloud] = kubeconfigs
 	merged := clientcmdapi.NewConfig()
-	for _, data := range slices.Backward(kubeconfigs) {
+	for _, data := range slices.Backward(slices.Concat(s.kubeconfigs["aws"], s.kubeconfigs["gcp"])) {
 		config, err := clientcmd.Load(data)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
+	"github.com/shoal-iac/shoal/tests/sandbox/gcpfake"
 )
 
 // site is the part of a site that names things which already exist.
@@ -24,6 +25,15 @@ type site struct {
 			ClusterRole         string `yaml:"clusterRole"`
 			NodeRole            string `yaml:"nodeRole"`
 			PermissionsBoundary string `yaml:"permissionsBoundary"`
+		}
+	}
+	GKE struct {
+		Project, Region    string
+		NodeServiceAccount string `yaml:"nodeServiceAccount"`
+		VPC                struct {
+			Network, Subnet string
+			PodRange        string `yaml:"podRange"`
+			ServiceRange    string `yaml:"serviceRange"`
 		}
 	}
 	NodePools    map[string]pool `yaml:"nodePools"`
@@ -61,6 +71,9 @@ func (s *Sandbox) seed(ctx context.Context, data []byte) error {
 	s.seeding.Lock()
 	defer s.seeding.Unlock()
 	for _, site := range file.Config.Sites {
+		if site.GKE.Project != "" {
+			s.gcp.Seed(site.existingInGCP())
+		}
 		if site.EKS.Region == "" {
 			continue
 		}
@@ -98,4 +111,14 @@ func (s site) existing() awsfake.Existing {
 		}
 	}
 	return existing
+}
+
+func (s site) existingInGCP() gcpfake.Existing {
+	// Identities, buckets and zones are under the same keys in both clouds.
+	gke, named := s.GKE, s.existing()
+	return gcpfake.Existing{
+		Project: gke.Project, Region: gke.Region,
+		Network: gke.VPC.Network, Subnet: gke.VPC.Subnet, Ranges: []string{gke.VPC.PodRange, gke.VPC.ServiceRange},
+		Accounts: append(named.ARNs, gke.NodeServiceAccount), Buckets: named.Buckets, Zones: named.Zones,
+	}
 }

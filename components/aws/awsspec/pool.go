@@ -12,15 +12,7 @@ import (
 )
 
 // Pool is a node pool, with what its use implies.
-type Pool struct {
-	nodespec.Pool
-	// Dedicated nodes each run one database pod, and are removed only once it has gone.
-	Dedicated bool `json:"-"`
-	// HoldsVolumes says that pods here have volumes, which cannot leave their zones.
-	HoldsVolumes bool `json:"-"`
-	// LocalDisks offers the instances' own disks as volumes.
-	LocalDisks bool `json:"-"`
-}
+type Pool nodespec.Assigned
 
 // Group is the fields of one managed node group that cannot change without replacing it.
 type Group struct {
@@ -56,6 +48,7 @@ var (
 
 // Validate checks a defaulted pool against its site's zones, version and tags.
 func (p Pool) Validate(at problem.Path, zones []string, version string, tags map[string]string, problems *problem.List) {
+	PoolImpact().RefuseLacking(at, nodespec.Assigned(p), problems)
 	p.Pool.Validate(at, problems)
 	p.validateTypes(at, problems)
 	for _, zone := range p.Zones {

@@ -100,12 +100,12 @@ type Backup struct {
 
 // Restore fills a new cluster from a backup.
 type Restore struct {
-	// Snapshot is the s3:// address of one snapshot.
+	// Snapshot is the s3:// or gs:// address of one snapshot.
 	Snapshot string `json:"snapshot,omitempty"`
-	// Log is the s3:// address of a log backup, replayed on the snapshot up to Time.
+	// Log is the s3:// or gs:// address of a log backup, replayed on the snapshot up to Time.
 	Log  string `json:"log,omitempty"`
 	Time string `json:"time,omitempty"`
-	// Region is the bucket's, and defaults to the site's.
+	// Region is that of a bucket in S3, and defaults to the site's.
 	Region string `json:"region,omitempty"`
 }
 

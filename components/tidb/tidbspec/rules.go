@@ -18,7 +18,7 @@ var (
 	operatorVersion = regexp.MustCompile(`^v1\.6\.\d+$`)
 	registry        = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*(:\d+)?(/[a-z0-9][a-z0-9._-]*)*$`)
 	bucketName      = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
-	s3Address       = regexp.MustCompile(`^s3://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w.:=+@-]+)+/?$`)
+	storeAddress    = regexp.MustCompile(`^(s3|gs)://[a-z0-9][a-z0-9.-]{1,61}[a-z0-9](/[\w.:=+@-]+)+/?$`)
 	hostAndPort     = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*:\d{1,5}$`)
 	objectName      = regexp.MustCompile(`^[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?$`)
 )
@@ -181,14 +181,26 @@ func (r *Restore) validate(at problem.Path, problems *problem.List) {
 	if r == nil {
 		return
 	}
-	problems.Require(at.Field("snapshot"), r.Snapshot, s3Address, "a snapshot's address", "s3://bucket/prefix/snapshot")
-	problems.Match(at.Field("log"), r.Log, s3Address, "a log backup's address", "s3://bucket/prefix/log")
+	problems.Require(at.Field("snapshot"), r.Snapshot, storeAddress, "a snapshot's address", "s3://bucket/prefix/snapshot")
+	problems.Match(at.Field("log"), r.Log, storeAddress, "a log backup's address", "s3://bucket/prefix/log")
 	problems.Match(at.Field("region"), r.Region, objectName, "a region", "us-west-2")
 	if (r.Log == "") != (r.Time == "") {
 		problems.Add(at, "needs both log and time to reach a point in time; set both, or neither")
 	}
 	if _, err := time.Parse(time.RFC3339, r.Time); r.Time != "" && err != nil {
 		problems.Add(at.Field("time"), `%q is not a time; write it in quotes, like "2026-12-01T08:30:00Z"`, r.Time)
+	}
+}
+
+// ValidateStore keeps a restore to the object store, "s3://" or "gs://", where the pods have an identity.
+func (r *Restore) ValidateStore(at problem.Path, scheme string, problems *problem.List) {
+	if r == nil {
+		return
+	}
+	for _, field := range [][2]string{{"snapshot", r.Snapshot}, {"log", r.Log}} {
+		if storeAddress.MatchString(field[1]) && !strings.HasPrefix(field[1], scheme) {
+			problems.Add(at.Field(field[0]), "is in another cloud, where this site has no identity; copy the backup to a bucket here, and give its %s address", scheme)
+		}
 	}
 }
 

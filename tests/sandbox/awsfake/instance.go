@@ -10,9 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shoal-iac/shoal/tests/sandbox/kube"
 )
@@ -116,7 +113,7 @@ func (g *group) register(i *instance) error {
 
 func (g *group) terminate(i *instance) error {
 	c := g.cluster
-	pods, err := c.podsOn(i.node)
+	pods, err := c.kube.PodsOn(c.eks.ctx, i.node)
 	if err != nil {
 		return err
 	}
@@ -126,18 +123,6 @@ func (g *group) terminate(i *instance) error {
 	g.instances = slices.DeleteFunc(g.instances, func(other *instance) bool { return other == i })
 	c.record(Event{Action: NodeTerminated, Group: g.Name, Node: i.node, Detail: i.id, Pods: podNames(pods)})
 	return nil
-}
-
-// podsOn returns the pods that a drain would have to move.
-func (c *cluster) podsOn(node string) ([]corev1.Pod, error) {
-	list, err := c.kube.Client().CoreV1().Pods("").List(c.eks.ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
-	if err != nil {
-		return nil, fmt.Errorf("listing the pods on %s: %w", node, err)
-	}
-	return slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-		owner := metav1.GetControllerOf(&pod)
-		return owner != nil && owner.Kind == "DaemonSet" || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	}), nil
 }
 
 func podNames(pods []corev1.Pod) []string {
@@ -171,10 +156,8 @@ func (g *group) relabel(labels map[string]string, taints []taint) error {
 }
 
 func (c *cluster) cordon(instances []*instance, unschedulable bool) error {
-	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, unschedulable)
 	for _, i := range instances {
-		_, err := c.kube.Client().CoreV1().Nodes().Patch(c.eks.ctx, i.node, types.MergePatchType, patch, metav1.PatchOptions{})
-		if err != nil && !apierrors.IsNotFound(err) {
+		if err := c.kube.Cordon(c.eks.ctx, i.node, unschedulable); err != nil {
 			return fmt.Errorf("updating node %s: %w", i.node, err)
 		}
 	}

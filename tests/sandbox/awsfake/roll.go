@@ -7,9 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"time"
-
-	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // SetEvictionTimeout sets how long a roll tries to drain one node before it fails with
@@ -117,7 +114,7 @@ func (g *group) abandonRoll(previous *machine) error {
 	}
 	g.machine, g.surge = previous, 0
 	for _, i := range g.outdated() {
-		pods, err := c.podsOn(i.node)
+		pods, err := c.kube.PodsOn(c.eks.ctx, i.node)
 		if err == nil && len(pods) == 0 && len(g.instances) > g.Scaling.Desired {
 			err = g.terminate(i)
 		}
@@ -132,27 +129,11 @@ func (g *group) abandonRoll(previous *machine) error {
 func (c *cluster) drain(node string) error {
 	e := c.eks
 	e.mu.Lock()
-	deadline := time.Now().Add(e.evictionTimeout)
+	timeout := e.evictionTimeout
 	e.mu.Unlock()
-	for {
-		pods, err := c.podsOn(node)
-		if err != nil || len(pods) == 0 {
-			return err
-		}
-		if time.Now().After(deadline) {
-			return refuse("PodEvictionFailure", "Reached max retries while trying to evict pods from node %s: %v", node, podNames(pods))
-		}
-		for _, pod := range pods {
-			if pod.DeletionTimestamp != nil {
-				continue
-			}
-			// Any refusal is tried again. The client's own retries would sleep for ten seconds.
-			eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{
-				Namespace: pod.Namespace, Name: pod.Name,
-			}, DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}}
-			c.kube.Client().CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-				SubResource("eviction").Body(eviction).MaxRetries(0).Do(e.ctx)
-		}
-		time.Sleep(200 * time.Millisecond)
+	left, err := c.kube.Drain(e.ctx, node, timeout)
+	if err == nil && len(left) > 0 {
+		return refuse("PodEvictionFailure", "Reached max retries while trying to evict pods from node %s: %v", node, podNames(left))
 	}
+	return err
 }

@@ -29,6 +29,10 @@ type Config struct {
 	Authenticate func(token string) (Identity, bool)
 	// Cloud provides the cluster's disks and load balancers.
 	Cloud Cloud
+	// DiskDriver is the name of the cloud's CSI driver. It defaults to that of EBS.
+	DiskDriver string
+	// BuiltInLoadBalancers gives every Service a load balancer, with no controller installed.
+	BuiltInLoadBalancers bool
 	// Spawn starts a process so that it cannot outlive the sandbox. stop ends it and waits.
 	Spawn func(*exec.Cmd) (stop func(), err error)
 }
@@ -67,7 +71,7 @@ type Cloud interface {
 	CreateVolume(ctx context.Context, volume Volume) (id string, err error)
 	ResizeVolume(ctx context.Context, id string, gib int) error
 	DeleteVolume(ctx context.Context, id string) error
-	EnsureLoadBalancer(ctx context.Context, service *corev1.Service) (hostname string, err error)
+	EnsureLoadBalancer(ctx context.Context, service *corev1.Service) (hostOrAddress string, err error)
 	DeleteLoadBalancer(ctx context.Context, service *corev1.Service) error
 }
 

@@ -66,7 +66,7 @@ func (c *Cluster) start(ctx context.Context) error {
 
 	c.operator = operator.New(c.env)
 	c.env.Loop("kubelet", newKubelet(c).step)
-	c.env.Loop("EBS CSI driver", newEBSDriver(c).step)
+	c.env.Loop("CSI driver", newDiskDriver(c).step)
 	c.env.Loop("local provisioner", c.provisionLocalDisks)
 	c.env.Loop("load balancer controller", newLoadBalancers(c).step)
 	c.env.Loop("cert-manager", certmanager.New(c.env).Step)
@@ -98,7 +98,7 @@ func (c *Cluster) Client() kubernetes.Interface { return c.env.Client }
 // Kubeconfig is an administrator's kubeconfig whose cluster, user and context have the name.
 func (c *Cluster) Kubeconfig(name string) []byte { return kubeconfig(name, c.admin) }
 
-// SetCSIDriver says whether the EBS CSI driver is installed. Without it, its claims stay pending.
+// SetCSIDriver says whether the CSI driver is installed. Without it, its claims stay pending.
 func (c *Cluster) SetCSIDriver(installed bool) {
 	c.csiDriver.Store(installed)
 	c.env.Wake()

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"net"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +19,7 @@ const (
 	loadBalancerFinalizer      = "service.k8s.aws/resources"
 )
 
-// loadBalancers stands in for the AWS Load Balancer Controller.
+// loadBalancers stands in for the AWS Load Balancer Controller, or for a cloud's built-in one.
 type loadBalancers struct {
 	*Cluster
 	// ensured holds a digest of each Service as the cloud last saw it.
@@ -30,12 +31,13 @@ func newLoadBalancers(c *Cluster) *loadBalancers {
 }
 
 func (l *loadBalancers) step(ctx context.Context) error {
-	if !l.env.Running(charts.LoadBalancerController) {
+	builtIn := l.config.BuiltInLoadBalancers
+	if !builtIn && !l.env.Running(charts.LoadBalancerController) {
 		return nil
 	}
 	return control.Each(ctx, l.env.Services.List(), func(ctx context.Context, service *corev1.Service) error {
 		wanted := service.DeletionTimestamp == nil && service.Spec.Type == corev1.ServiceTypeLoadBalancer &&
-			service.Annotations[annotationLoadBalancerType] == "external"
+			(builtIn || service.Annotations[annotationLoadBalancerType] == "external")
 		held := slices.Contains(service.Finalizers, loadBalancerFinalizer)
 		switch {
 		case wanted && held:
@@ -59,6 +61,9 @@ func (l *loadBalancers) ensure(ctx context.Context, service *corev1.Service) err
 		return fmt.Errorf("ensure the load balancer of %s/%s: %w", service.Namespace, service.Name, err)
 	}
 	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{Hostname: hostname}}
+	if net.ParseIP(hostname) != nil {
+		service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: hostname}}
+	}
 	if _, err := l.Client().CoreV1().Services(service.Namespace).UpdateStatus(ctx, service, metav1.UpdateOptions{}); err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ const (
 	LanguageVersion   = "3.62.0"
 	KubernetesVersion = "4.32.0"
 	AWSVersion        = "6.83.4"
+	GCPVersion        = "7.38.0"
 )
 
 const (
@@ -36,7 +37,8 @@ type Tools struct {
 	CondaBin string
 
 	Pulumi, LanguageHost, Bridge, KubernetesPlugin string
-	TerraformAWS, AWSPlugin, AWSCLI                string
+	TerraformAWS, TerraformGoogle                  string
+	Adapter, AWSCLI, GKEAuthPlugin                 string
 }
 
 // Installer makes the tools of the project in Root, and says on Log what takes long.
@@ -67,22 +69,24 @@ func (in Installer) All(ctx context.Context) (Tools, error) {
 		return tools, err
 	}
 	tools.CondaBin = filepath.Join(prefix, "bin")
-	found, _ := filepath.Glob(filepath.Join(prefix, "plugins/*/hashicorp/aws/*/*/terraform-provider-aws*"))
-	if len(found) != 1 {
-		return tools, fmt.Errorf("%s holds no Terraform provider for AWS; delete it and run make tools", prefix)
+	for name, path := range map[string]*string{"aws": &tools.TerraformAWS, "google": &tools.TerraformGoogle} {
+		found, _ := filepath.Glob(filepath.Join(prefix, "plugins/*/hashicorp", name, "*/*/terraform-provider-*"))
+		if len(found) != 1 {
+			return tools, fmt.Errorf("%s holds no Terraform provider for %s; delete it and run make tools", prefix, name)
+		}
+		*path = found[0]
 	}
-	tools.TerraformAWS = found[0]
-
 	for _, tool := range pinned(&tools) {
 		if *tool.path, err = in.pinned(ctx, tool); err != nil {
 			return tools, err
 		}
 	}
-	if tools.AWSPlugin, err = in.Program(ctx, filepath.Join(in.Root, "tests/sandbox/cmd/pulumi-resource-aws")); err != nil {
-		return tools, err
+	for name, path := range map[string]*string{"adapter": &tools.Adapter, "aws": &tools.AWSCLI, "gke-gcloud-auth-plugin": &tools.GKEAuthPlugin} {
+		if *path, err = in.Program(ctx, filepath.Join(in.Root, "tests/sandbox/cmd", name)); err != nil {
+			return tools, err
+		}
 	}
-	tools.AWSCLI, err = in.Program(ctx, filepath.Join(in.Root, "tests/sandbox/cmd/aws"))
-	return tools, err
+	return tools, nil
 }
 
 // Conda installs environment.yml and returns its prefix.
@@ -93,7 +97,7 @@ func (in Installer) Conda(ctx context.Context) (string, error) {
 			if _, err := exec.LookPath(name); err != nil {
 				continue
 			}
-			_, _ = fmt.Fprintf(in.Log, "Installing moto, Kubernetes and the Terraform provider with %s (once, about 2 minutes)\n", name)
+			_, _ = fmt.Fprintf(in.Log, "Installing moto, Kubernetes and the Terraform providers with %s (once, about 2 minutes)\n", name)
 			return run(exec.CommandContext(ctx, name, "env", "create", "--yes", "--quiet", "--prefix", dir, "--file", file))
 		}
 		return errors.New("the sandbox needs micromamba, mamba or conda on PATH; install one and try again")

@@ -49,9 +49,12 @@ type transferSpec struct {
 		Cluster          string `json:"cluster"`
 		ClusterNamespace string `json:"clusterNamespace"`
 	} `json:"br"`
-	S3 struct {
-		Prefix string `json:"prefix"`
-	} `json:"s3"`
+	S3  location `json:"s3"`
+	GCS location `json:"gcs"`
+}
+
+type location struct {
+	Prefix string `json:"prefix"`
 }
 
 type transferStatus struct {
@@ -83,9 +86,11 @@ func (o *Operator) syncSchedule(ctx context.Context, bs *backupSchedule) error {
 }
 
 func (o *Operator) createBackup(ctx context.Context, bs *backupSchedule, name, folder string, spec map[string]any) error {
-	if s3, ok := spec["s3"].(map[string]any); ok {
-		prefix, _ := s3["prefix"].(string)
-		s3["prefix"] = path.Join(prefix, folder)
+	for _, store := range []string{"s3", "gcs"} {
+		if place, ok := spec[store].(map[string]any); ok {
+			prefix, _ := place["prefix"].(string)
+			place["prefix"] = path.Join(prefix, folder)
+		}
 	}
 	backup := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
 	backup.SetGroupVersionKind(api.WithKind("Backup"))
@@ -105,7 +110,7 @@ func (o *Operator) syncBackup(ctx context.Context, backup *transfer) error {
 
 func (o *Operator) syncRestore(ctx context.Context, restore *transfer) error {
 	outcome, message := "Complete", ""
-	if prefix := restore.Spec.S3.Prefix; strings.Contains(prefix, "missing") {
+	if prefix := cmp.Or(restore.Spec.S3.Prefix, restore.Spec.GCS.Prefix); strings.Contains(prefix, "missing") {
 		outcome, message = "Failed", fmt.Sprintf("no backup found under %q", prefix)
 	}
 	return o.syncTransfer(ctx, restores, restore, "restore-"+restore.Name, outcome, message)

@@ -11,19 +11,18 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
-
-	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 )
 
 // adapter forwards each call to the bridge, in the bridge's spelling.
 type adapter struct {
 	pulumirpc.UnimplementedResourceProviderServer
+	plugin
 	// bridge starts it on first use: the engine also loads plugins that it never configures.
 	bridge func() (pulumirpc.ResourceProviderClient, error)
 }
 
-func (*adapter) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
-	return &pulumirpc.PluginInfo{Version: toolchain.AWSVersion}, nil
+func (a *adapter) GetPluginInfo(context.Context, *emptypb.Empty) (*pulumirpc.PluginInfo, error) {
+	return &pulumirpc.PluginInfo{Version: a.version}, nil
 }
 
 func (*adapter) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error) {
@@ -34,8 +33,7 @@ func (*adapter) CheckConfig(_ context.Context, req *pulumirpc.CheckRequest) (*pu
 	return &pulumirpc.CheckResponse{Inputs: req.News}, nil
 }
 
-// DiffConfig replaces the provider, and so all its resources, only for a new region.
-func (*adapter) DiffConfig(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
+func (a *adapter) DiffConfig(_ context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
 	olds, news := req.GetOldInputs().GetFields(), req.GetNews().GetFields()
 	all := map[string]*structpb.Value{}
 	maps.Copy(all, olds)
@@ -46,7 +44,7 @@ func (*adapter) DiffConfig(_ context.Context, req *pulumirpc.DiffRequest) (*pulu
 			continue
 		}
 		diff.Changes, diff.Diffs = pulumirpc.DiffResponse_DIFF_SOME, append(diff.Diffs, key)
-		if key == "region" {
+		if key == a.replacedBy {
 			diff.Replaces = []string{key}
 		}
 	}
@@ -58,7 +56,7 @@ func (a *adapter) Configure(ctx context.Context, req *pulumirpc.ConfigureRequest
 	if err != nil {
 		return nil, err
 	}
-	toBridge(providerShapes, req.Args)
+	toBridge(a.config, req.Args)
 	return bridge.Configure(ctx, req)
 }
 
@@ -73,9 +71,9 @@ func (a *adapter) Invoke(ctx context.Context, req *pulumirpc.InvokeRequest) (*pu
 }
 
 func (a *adapter) Check(ctx context.Context, req *pulumirpc.CheckRequest) (*pulumirpc.CheckResponse, error) {
-	for _, name := range kinds[req.Type].lacks {
+	for _, name := range a.kinds[req.Type].lacks {
 		if _, ok := req.GetNews().GetFields()[name]; ok {
-			return nil, fmt.Errorf("the sandbox's AWS plugin cannot set %s on %s", name, req.Type)
+			return nil, fmt.Errorf("the sandbox's plugin cannot set %s on %s", name, req.Type)
 		}
 	}
 	bridge, shapes, err := a.translate(&req.Urn, &req.Type, req.Olds, req.News)
@@ -88,7 +86,7 @@ func (a *adapter) Check(ctx context.Context, req *pulumirpc.CheckRequest) (*pulu
 }
 
 func (a *adapter) Diff(ctx context.Context, req *pulumirpc.DiffRequest) (*pulumirpc.DiffResponse, error) {
-	_, named := req.GetNews().GetFields()[kinds[req.Type].autoNamed]
+	_, named := req.GetNews().GetFields()[a.kinds[req.Type].autoNamed]
 	bridge, _, err := a.translate(&req.Urn, &req.Type, req.Olds, req.OldInputs, req.News)
 	if err != nil {
 		return nil, err
@@ -142,7 +140,7 @@ func (a *adapter) Delete(ctx context.Context, req *pulumirpc.DeleteRequest) (*em
 
 // translate rewrites a request's URN, token and properties in place.
 func (a *adapter) translate(urn, token *string, properties ...*structpb.Struct) (pulumirpc.ResourceProviderClient, []shape, error) {
-	bridged, shapes, err := lookup(*token)
+	bridged, shapes, err := a.lookup(*token)
 	if err != nil {
 		return nil, nil, err
 	}

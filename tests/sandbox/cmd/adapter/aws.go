@@ -1,22 +1,13 @@
 package main
 
-import (
-	"fmt"
-	"strings"
-)
+import "github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 
-// kind is a resource type or function of the official plugin.
-type kind struct {
-	// terraform is its Terraform name, without "aws_".
-	terraform string
-	// autoNamed is the input that the official plugin makes up when it is left out.
-	autoNamed string
-	shapes    []shape
-	// lacks lists official inputs that the bridge would drop in silence.
-	lacks []string
+var aws = plugin{
+	name: "aws", version: toolchain.AWSVersion, terraform: "aws", replacedBy: "region",
+	kinds: awsKinds, config: awsConfig,
 }
 
-var kinds = map[string]kind{
+var awsKinds = map[string]kind{
 	"aws:cloudwatch/logGroup:LogGroup":                        {terraform: "cloudwatch_log_group", autoNamed: "name"},
 	"aws:ec2/eip:Eip":                                         {terraform: "eip"},
 	"aws:ec2/internetGateway:InternetGateway":                 {terraform: "internet_gateway"},
@@ -82,32 +73,8 @@ var kinds = map[string]kind{
 	"aws:index/getPartition:getPartition":           {terraform: "partition"},
 }
 
-var providerShapes = []shape{
+var awsConfig = []shape{
 	{official: "assumeRole", bridged: "assumeRoles", change: listInBridge},
 	{official: "defaultTags", bridged: "defaultTags", change: listInBridge},
 	{official: "ignoreTags", bridged: "ignoreTags", change: listInBridge},
-}
-
-func terraformNames() []string {
-	var names []string
-	for _, k := range kinds {
-		names = append(names, "aws_"+k.terraform)
-	}
-	return names
-}
-
-// lookup returns the bridge's token for an official one, and how their properties differ.
-func lookup(token string) (string, []shape, error) {
-	k, ok := kinds[token]
-	if !ok {
-		return "", nil, fmt.Errorf("the sandbox's AWS plugin has no %s; add it to tests/sandbox/cmd/pulumi-resource-aws/types.go", token)
-	}
-	var name string
-	for word := range strings.SplitSeq(k.terraform, "_") {
-		name += strings.ToUpper(word[:1]) + word[1:]
-	}
-	if strings.Contains(token, ":get") {
-		name = "get" + name
-	}
-	return "aws:index/" + strings.ToLower(name[:1]) + name[1:] + ":" + name, k.shapes, nil
 }

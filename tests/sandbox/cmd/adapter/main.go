@@ -1,4 +1,4 @@
-// Command pulumi-resource-aws answers as the official AWS plugin.
+// Command adapter answers as the official AWS or GCP plugin.
 //
 // The official plugin wraps the Terraform provider. This one reaches the same provider through
 // Pulumi's dynamic bridge, so validation, replacement rules and API calls are the real ones.
@@ -23,17 +23,22 @@ import (
 )
 
 func main() {
-	if len(os.Args) < 2 {
-		log.Fatal("this is a Pulumi plugin, for the engine to start")
+	if len(os.Args) < 4 {
+		log.Fatal("this is a Pulumi plugin, for the engine to start as: adapter aws|gcp TERRAFORM_PROVIDER ENGINE")
 	}
-	engine := os.Args[len(os.Args)-1]
+	official, known := map[string]plugin{aws.name: aws, gcp.name: gcp}[os.Args[1]]
+	if !known {
+		log.Fatalf("%q is not a plugin; use aws or gcp", os.Args[1])
+	}
+	provider, engine := os.Args[2], os.Args[len(os.Args)-1]
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		log.Fatal(err)
 	}
 	server := grpc.NewServer(grpc.MaxRecvMsgSize(math.MaxInt32))
 	pulumirpc.RegisterResourceProviderServer(server, &adapter{
-		bridge: sync.OnceValues(func() (pulumirpc.ResourceProviderClient, error) { return startBridge(engine) }),
+		plugin: official,
+		bridge: sync.OnceValues(func() (pulumirpc.ResourceProviderClient, error) { return startBridge(official, provider, engine) }),
 	})
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	fmt.Println(port)
@@ -43,7 +48,7 @@ func main() {
 // stopBridge keeps the bridge's lifeline from the garbage collector. Exiting is what cuts it.
 var stopBridge func()
 
-func startBridge(engine string) (pulumirpc.ResourceProviderClient, error) {
+func startBridge(official plugin, provider, engine string) (pulumirpc.ResourceProviderClient, error) {
 	cmd := exec.Command(os.Getenv("SANDBOX_BRIDGE"), engine)
 	cmd.Stderr = os.Stderr
 	stdout, err := cmd.StdoutPipe()
@@ -67,7 +72,7 @@ func startBridge(engine string) (pulumirpc.ResourceProviderClient, error) {
 	bridge := pulumirpc.NewResourceProviderClient(conn)
 	_, err = bridge.Parameterize(context.Background(), &pulumirpc.ParameterizeRequest{
 		Parameters: &pulumirpc.ParameterizeRequest_Args{Args: &pulumirpc.ParameterizeRequest_ParametersArgs{
-			Args: []string{os.Getenv("SANDBOX_TERRAFORM_AWS"), "--provider-name", "aws", "--include", strings.Join(terraformNames(), ",")},
+			Args: []string{provider, "--provider-name", official.terraform, "--include", strings.Join(official.terraformNames(), ",")},
 		}},
 	})
 	return bridge, err

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,25 +17,26 @@ import (
 )
 
 const (
-	ebsDriverName           = "ebs.csi.aws.com"
+	ebsDriver               = "ebs.csi.aws.com"
 	annotationSelectedNode  = "volume.kubernetes.io/selected-node"
 	annotationProvisionedBy = "pv.kubernetes.io/provisioned-by"
 	gib                     = 1 << 30
 )
 
-// ebsDriver stands in for the EBS CSI driver.
-type ebsDriver struct {
+// diskDriver stands in for the cloud's CSI driver.
+type diskDriver struct {
 	*Cluster
+	name string
 	// created and deleted keep a retry, or a cache that is behind, from asking the cloud twice.
 	created map[types.UID]string
 	deleted map[string]bool
 }
 
-func newEBSDriver(c *Cluster) *ebsDriver {
-	return &ebsDriver{Cluster: c, created: map[types.UID]string{}, deleted: map[string]bool{}}
+func newDiskDriver(c *Cluster) *diskDriver {
+	return &diskDriver{Cluster: c, name: cmp.Or(c.config.DiskDriver, ebsDriver), created: map[types.UID]string{}, deleted: map[string]bool{}}
 }
 
-func (d *ebsDriver) step(ctx context.Context) error {
+func (d *diskDriver) step(ctx context.Context) error {
 	if !d.csiDriver.Load() {
 		return nil
 	}
@@ -45,13 +47,13 @@ func (d *ebsDriver) step(ctx context.Context) error {
 	)
 }
 
-func (d *ebsDriver) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+func (d *diskDriver) provision(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	name := "pvc-" + string(claim.UID)
 	if claim.Spec.VolumeName != "" || claim.Spec.StorageClassName == nil || claim.DeletionTimestamp != nil || d.env.Volumes.Get("", name) != nil {
 		return nil
 	}
 	class := d.env.StorageClasses.Get("", *claim.Spec.StorageClassName)
-	if class == nil || class.Provisioner != ebsDriverName {
+	if class == nil || class.Provisioner != d.name {
 		return nil
 	}
 	node, err := d.consumer(ctx, claim, class)
@@ -67,7 +69,7 @@ func (d *ebsDriver) provision(ctx context.Context, claim *corev1.PersistentVolum
 		d.created[claim.UID] = id
 	}
 	return control.IgnoreExists(d.Client().CoreV1().PersistentVolumes().Create(ctx, &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{annotationProvisionedBy: ebsDriverName}},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{annotationProvisionedBy: d.name}},
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity:                      storageOf(size),
 			AccessModes:                   claim.Spec.AccessModes,
@@ -77,14 +79,14 @@ func (d *ebsDriver) provision(ctx context.Context, claim *corev1.PersistentVolum
 			PersistentVolumeReclaimPolicy: *class.ReclaimPolicy,
 			NodeAffinity:                  volumeAffinity(corev1.LabelTopologyZone, zone),
 			PersistentVolumeSource: corev1.PersistentVolumeSource{
-				CSI: &corev1.CSIPersistentVolumeSource{Driver: ebsDriverName, VolumeHandle: d.created[claim.UID]},
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: d.name, VolumeHandle: d.created[claim.UID]},
 			},
 		},
 	}, metav1.CreateOptions{}))
 }
 
 // consumer returns the node in whose zone the volume belongs, or nil if none is chosen yet.
-func (d *ebsDriver) consumer(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (*corev1.Node, error) {
+func (d *diskDriver) consumer(ctx context.Context, claim *corev1.PersistentVolumeClaim, class *storagev1.StorageClass) (*corev1.Node, error) {
 	if *class.VolumeBindingMode == storagev1.VolumeBindingImmediate {
 		if nodes := d.env.Nodes.List(); len(nodes) > 0 {
 			return nodes[0], nil
@@ -102,9 +104,9 @@ func (d *ebsDriver) consumer(ctx context.Context, claim *corev1.PersistentVolume
 	return nil, err
 }
 
-func (d *ebsDriver) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+func (d *diskDriver) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
 	volume, size := d.env.Volumes.Get("", claim.Spec.VolumeName), requestedGiB(claim)
-	if !isEBS(volume) || claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().Value() >= int64(size)*gib {
+	if !d.owns(volume) || claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().Value() >= int64(size)*gib {
 		return nil
 	}
 	if volume.Spec.Capacity.Storage().Value() < int64(size)*gib {
@@ -123,8 +125,8 @@ func (d *ebsDriver) expand(ctx context.Context, claim *corev1.PersistentVolumeCl
 	return err
 }
 
-func (d *ebsDriver) reclaim(ctx context.Context, volume *corev1.PersistentVolume) error {
-	if !isEBS(volume) || !reclaimable(volume) {
+func (d *diskDriver) reclaim(ctx context.Context, volume *corev1.PersistentVolume) error {
+	if !d.owns(volume) || !reclaimable(volume) {
 		return nil
 	}
 	if id := volume.Spec.CSI.VolumeHandle; !d.deleted[id] {
@@ -141,8 +143,8 @@ func (c *Cluster) deleteVolume(ctx context.Context, volume *corev1.PersistentVol
 	return control.IgnoreNotFound(c.Client().CoreV1().PersistentVolumes().Delete(ctx, volume.Name, *options))
 }
 
-func isEBS(volume *corev1.PersistentVolume) bool {
-	return volume != nil && volume.Spec.CSI != nil && volume.Spec.CSI.Driver == ebsDriverName
+func (d *diskDriver) owns(volume *corev1.PersistentVolume) bool {
+	return volume != nil && volume.Spec.CSI != nil && volume.Spec.CSI.Driver == d.name
 }
 
 func reclaimable(volume *corev1.PersistentVolume) bool {

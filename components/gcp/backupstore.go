@@ -1,0 +1,151 @@
+package gcp
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/serviceaccount"
+	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/storage"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/backups"
+	"github.com/shoal-iac/shoal/internal/gcpapi"
+	"github.com/shoal-iac/shoal/internal/names"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// BackupStoreArgs configures a BackupStore.
+type BackupStoreArgs struct {
+	ControlPlane *ControlPlane
+	// The pods of these Kubernetes service accounts act as the store's Google account.
+	Namespace       string
+	ServiceAccounts []string
+
+	// Prefix is where they may write. Without one they only read, and no bucket is made.
+	Prefix string
+	// Bucket names an existing bucket with uniform access, in place of a new one.
+	Bucket string
+	// In a new bucket, what is below ExpiringPrefix expires after RetentionDays.
+	ExpiringPrefix string
+	RetentionDays  int
+	// Readable are further gs:// addresses, to restore from.
+	Readable []string
+}
+
+// BackupStore is a place in Cloud Storage and an account that is limited to it. A bucket that it
+// makes is never deleted.
+type BackupStore struct {
+	pulumi.ResourceState
+
+	// Bucket is empty for a store that only reads.
+	Bucket pulumi.StringOutput
+	// Annotations tie a Kubernetes service account to the Google one.
+	Annotations pulumi.StringMap
+
+	run     *step.Run
+	name    string
+	account *serviceaccount.Account
+}
+
+// NewBackupStore makes the account, and a private bucket unless one is named.
+func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts ...pulumi.ResourceOption) (*BackupStore, error) {
+	c := args.ControlPlane
+	if c == nil {
+		return nil, step.Missing(name, "ControlPlane")
+	}
+	b := &BackupStore{Bucket: pulumi.String(args.Bucket).ToStringOutput(), run: c.run, name: name}
+	needs := backups.Needs{
+		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, Bucket: args.Bucket, RetentionDays: args.RetentionDays, Readable: args.Readable,
+	}
+	_, err := step.Component(ctx, "shoal:gcp:BackupStore", name, b, needs.Problems(), c.within(opts)...)
+	if err == nil && needs.NewBucket() {
+		err = b.createBucket(args)
+	}
+	if err == nil {
+		b.account, err = c.newAccount(name+"/backups", b)
+	}
+	if err == nil {
+		err = b.grant(args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, account := range args.ServiceAccounts {
+		if _, err := serviceaccount.NewIAMMember(ctx, name+"/"+account, &serviceaccount.IAMMemberArgs{
+			ServiceAccountId: b.account.Name, Role: pulumi.String("roles/iam.workloadIdentityUser"),
+			Member: pulumi.Sprintf("serviceAccount:%s[%s/%s]", c.workloadPool(), args.Namespace, account),
+		}, pulumi.Parent(b)); err != nil {
+			return nil, err
+		}
+	}
+	b.Annotations = pulumi.StringMap{"iam.gke.io/gcp-service-account": b.account.Email}
+	return b, ctx.RegisterResourceOutputs(b, pulumi.Map{"bucket": b.Bucket})
+}
+
+func (b *BackupStore) createBucket(args BackupStoreArgs) error {
+	project := args.ControlPlane.project
+	// Names are global, and an earlier bucket of this database may still exist.
+	name, err := step.Pin(b.run, b.name+"/bucket-name", func(last *string) (string, error) {
+		if last != nil {
+			return *last, nil
+		}
+		return b.run.Names.Cloud(63, b.name, rand.Text()), nil
+	}, pulumi.Parent(b))
+	if err != nil {
+		return err
+	}
+	bucket, err := storage.NewBucket(b.run.Context, b.name+"/bucket", &storage.BucketArgs{
+		Name: pulumi.String(name), Location: pulumi.String(strings.ToUpper(project.spec.Region)), Labels: pulumi.ToStringMap(project.labels),
+		UniformBucketLevelAccess: pulumi.Bool(true), PublicAccessPrevention: pulumi.String("enforced"),
+		LifecycleRules: storage.BucketLifecycleRuleArray{storage.BucketLifecycleRuleArgs{
+			Action:    storage.BucketLifecycleRuleActionArgs{Type: pulumi.String("Delete")},
+			Condition: storage.BucketLifecycleRuleConditionArgs{Age: pulumi.Int(args.RetentionDays), MatchesPrefixes: pulumi.ToStringArray([]string{args.ExpiringPrefix})},
+		}},
+	}, pulumi.Parent(b), pulumi.RetainOnDelete(true))
+	if err != nil {
+		return err
+	}
+	b.Bucket = bucket.Name
+	_, err = step.New(b.run, b.name+"/expiry", step.Work[gcpapi.Expiry]{Input: gcpapi.Expiry{Bucket: name}}, pulumi.Parent(b), step.After(bucket))
+	return err
+}
+
+// grant limits the account to its folders. Listing cannot be limited, so it sees every object's name.
+func (b *BackupStore) grant(args BackupStoreArgs) error {
+	// A new bucket goes by the empty name here.
+	buckets := map[string]pulumi.StringOutput{}
+	type folder struct{ role, bucket, prefix string }
+	folders := map[string]folder{}
+	add := func(one folder, bucket pulumi.StringOutput) {
+		buckets[one.bucket], folders[names.Hash(one.role, one.bucket, one.prefix)] = bucket, one
+	}
+	for _, address := range args.Readable {
+		bucket, prefix := backups.Split(address)
+		add(folder{"roles/storage.objectViewer", bucket, prefix}, pulumi.String(bucket).ToStringOutput())
+	}
+	if args.Prefix != "" {
+		add(folder{"roles/storage.objectAdmin", args.Bucket, args.Prefix}, b.Bucket)
+	}
+
+	grants := map[string]*storage.BucketIAMMemberArgs{}
+	for key, bucket := range buckets {
+		grants["list-"+names.Hash(key)] = &storage.BucketIAMMemberArgs{Bucket: bucket, Role: pulumi.String("roles/storage.legacyBucketReader")}
+	}
+	for key, one := range folders {
+		grants["folder-"+key] = &storage.BucketIAMMemberArgs{Bucket: buckets[one.bucket], Role: pulumi.String(one.role), Condition: storage.BucketIAMMemberConditionArgs{
+			Title: pulumi.String("folder-" + key),
+			Expression: buckets[one.bucket].ApplyT(func(bucket string) string {
+				return fmt.Sprintf("resource.name.startsWith(%q)", "projects/_/buckets/"+bucket+"/objects/"+one.prefix+"/")
+			}).(pulumi.StringOutput),
+		}}
+	}
+	for _, key := range plain.Keys(grants) {
+		grants[key].Member = b.account.Member
+		if _, err := storage.NewBucketIAMMember(b.run.Context, b.name+"/"+key, grants[key], pulumi.Parent(b)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

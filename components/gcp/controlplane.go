@@ -1,0 +1,232 @@
+package gcp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/container"
+	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/projects"
+	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/serviceaccount"
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/gcpapi"
+	"github.com/shoal-iac/shoal/internal/gkefleet"
+	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/shrink"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// ControlPlaneArgs configures a ControlPlane.
+type ControlPlaneArgs struct {
+	Vpc *Vpc
+	// KubernetesVersion is the oldest minor that the control plane may run. Raising it upgrades the
+	// cluster, and so does the release channel, by itself.
+	KubernetesVersion string
+	Spec              gcpspec.ControlPlane
+	// Protect sets Pulumi's protect flag on the cluster.
+	Protect bool
+}
+
+// ControlPlane is a regional GKE cluster with private nodes and Workload Identity.
+type ControlPlane struct {
+	pulumi.ResourceState
+
+	// ClusterName is the name in GKE.
+	ClusterName string
+	// Kubeconfig holds no token: it runs gke-gcloud-auth-plugin.
+	Kubeconfig pulumi.StringOutput
+	Provider   *kubernetes.Provider
+
+	run     *step.Run
+	name    string
+	project *Project
+	vpc     *Vpc
+	spec    gcpspec.ControlPlane
+	version string
+
+	cluster     *container.Cluster
+	nodeAccount pulumi.StringInput
+
+	cloud func() (*gkefleet.Cloud, error)
+	pools *shrink.Registry[*gkefleet.Cloud]
+	// survey is nil if Google could not be asked.
+	survey func() gkefleet.Survey
+}
+
+// NewControlPlane makes a GKE cluster. It has no nodes until a NodePool is added.
+func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
+	if args.Vpc == nil {
+		return nil, step.Missing(name, "Vpc")
+	}
+	c := &ControlPlane{name: name, project: args.Vpc.project, vpc: args.Vpc, spec: args.Spec.Defaulted(), version: args.KubernetesVersion}
+	var problems problem.List
+	c.spec.Validate("", &problems)
+	gcpspec.ValidateVersion("kubernetesVersion", c.version, &problems)
+	var err error
+	if c.run, err = step.Component(ctx, "shoal:gcp:ControlPlane", name, c, &problems, append(opts, pulumi.Providers(c.project.Provider), step.After(c.vpc))...); err != nil {
+		return nil, err
+	}
+	c.ClusterName = c.run.Names.Cloud(40, name, c.project.spec, c.vpc.spec)
+	c.cloud = sync.OnceValues(func() (*gkefleet.Cloud, error) {
+		client, err := gcpapi.Connect(context.WithoutCancel(ctx.Context()))
+		return &gkefleet.Cloud{Client: client, Project: c.project.spec.ID, Region: c.project.spec.Region, Cluster: c.ClusterName}, err
+	})
+
+	checked, err := step.New(c.run, name+"/track", step.Work[gkefleet.Track]{Input: c.track(), Check: c.checkTrack}, pulumi.Parent(c))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.createNodeAccount(); err != nil {
+		return nil, err
+	}
+	c.cluster, err = container.NewCluster(ctx, name+"/cluster", c.clusterArgs(), pulumi.Parent(c), pulumi.Protect(args.Protect), step.After(checked),
+		// These only shape the default pool, which GKE insists on and the provider deletes at once.
+		// The provider would move every pool to new nodeLocations, without a drain.
+		pulumi.IgnoreChanges([]string{"nodeConfig", "nodeLocations", "initialNodeCount"}),
+		pulumi.Timeouts(&pulumi.CustomTimeouts{Create: "1h", Update: "2h", Delete: "1h"}))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.connect(); err != nil {
+		return nil, err
+	}
+	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
+}
+
+func (c *ControlPlane) track() gkefleet.Track {
+	return gkefleet.Track{Version: c.version, Channel: c.spec.ReleaseChannel}
+}
+
+func (c *ControlPlane) checkTrack(ctx context.Context, old *gkefleet.Track) error {
+	var conflicts *problem.List
+	cloud, err := c.cloud()
+	if err == nil {
+		conflicts, err = cloud.Conflicts(ctx, c.track(), old)
+	}
+	if err == nil {
+		return conflicts.Err()
+	}
+	err = fmt.Errorf("could not check kubernetesVersion against the release channel: %w", err)
+	if c.run.DryRun() {
+		c.run.Warnings(c)(err.Error())
+		return nil
+	}
+	return err
+}
+
+// createNodeAccount spares the nodes the project's default account, which is often an editor.
+func (c *ControlPlane) createNodeAccount() error {
+	if c.spec.NodeServiceAccount != "" {
+		c.nodeAccount = pulumi.String(c.spec.NodeServiceAccount)
+		return nil
+	}
+	account, err := c.newAccount(c.name+"/nodes", c)
+	if err != nil {
+		return err
+	}
+	granted, err := projects.NewIAMMember(c.run.Context, c.name+"/nodes", &projects.IAMMemberArgs{
+		Project: pulumi.String(c.project.spec.ID), Role: pulumi.String("roles/container.defaultNodeServiceAccount"), Member: account.Member,
+	}, pulumi.Parent(c))
+	if err != nil {
+		return err
+	}
+	// Through the grant, so that no node starts without it.
+	c.nodeAccount = granted.Member.ApplyT(func(member string) string { return strings.TrimPrefix(member, "serviceAccount:") }).(pulumi.StringOutput)
+	return nil
+}
+
+func (c *ControlPlane) newAccount(name string, parent pulumi.Resource) (*serviceaccount.Account, error) {
+	return serviceaccount.NewAccount(c.run.Context, name, &serviceaccount.AccountArgs{
+		AccountId: pulumi.String(c.run.Names.Cloud(30, name, c.ClusterName)), Description: pulumi.String(name + " of the cluster " + c.ClusterName),
+	}, pulumi.Parent(parent))
+}
+
+func (c *ControlPlane) workloadPool() string { return c.project.spec.ID + ".svc.id.goog" }
+
+func (c *ControlPlane) clusterArgs() *container.ClusterArgs {
+	yes, no := pulumi.Bool(true), pulumi.Bool(false)
+	var authorised container.ClusterMasterAuthorizedNetworksConfigCidrBlockArray
+	for _, cidr := range slices.Sorted(slices.Values(slices.Concat(c.spec.API.PublicCIDRs, c.spec.API.PrivateCIDRs))) {
+		authorised = append(authorised, container.ClusterMasterAuthorizedNetworksConfigCidrBlockArgs{CidrBlock: pulumi.String(cidr)})
+	}
+	return &container.ClusterArgs{
+		Name: pulumi.String(c.ClusterName), Location: pulumi.String(c.project.spec.Region), ResourceLabels: pulumi.ToStringMap(c.project.labels),
+		MinMasterVersion:  pulumi.String(c.version),
+		ReleaseChannel:    container.ClusterReleaseChannelArgs{Channel: pulumi.String(strings.ToUpper(c.spec.ReleaseChannel))},
+		MaintenancePolicy: container.ClusterMaintenancePolicyArgs{RecurringWindow: recurringWindow(c.spec.Maintenance)},
+		// Pulumi's protect flag does this job, and shows in a preview.
+		DeletionProtection: no,
+
+		RemoveDefaultNodePool: yes, InitialNodeCount: pulumi.Int(1), NodeLocations: pulumi.ToStringArray(c.vpc.zones),
+		NodeConfig: container.ClusterNodeConfigArgs{
+			ServiceAccount: c.nodeAccount, ShieldedInstanceConfig: container.ClusterNodeConfigShieldedInstanceConfigArgs{EnableSecureBoot: yes},
+		},
+
+		Network: c.vpc.Network, Subnetwork: c.vpc.Subnet,
+		IpAllocationPolicy: container.ClusterIpAllocationPolicyArgs{
+			ClusterSecondaryRangeName: pulumi.String(c.vpc.podRange), ServicesSecondaryRangeName: pulumi.String(c.vpc.serviceRange),
+		},
+		PrivateClusterConfig: container.ClusterPrivateClusterConfigArgs{
+			EnablePrivateNodes: yes, EnablePrivateEndpoint: pulumi.Bool(len(c.spec.API.PublicCIDRs) == 0), MasterIpv4CidrBlock: pulumi.String(c.vpc.controlPlaneCIDR),
+		},
+		// Otherwise any virtual machine of any Google customer is authorised too.
+		MasterAuthorizedNetworksConfig: container.ClusterMasterAuthorizedNetworksConfigArgs{CidrBlocks: authorised, GcpPublicCidrsAccessEnabled: no},
+		WorkloadIdentityConfig:         container.ClusterWorkloadIdentityConfigArgs{WorkloadPool: pulumi.String(c.workloadPool())},
+		AddonsConfig: container.ClusterAddonsConfigArgs{
+			GcePersistentDiskCsiDriverConfig: container.ClusterAddonsConfigGcePersistentDiskCsiDriverConfigArgs{Enabled: yes},
+		},
+	}
+}
+
+// recurringWindow starts on a fixed day in the past, of which GKE uses only the time.
+func recurringWindow(window gcpspec.Maintenance) container.ClusterMaintenancePolicyRecurringWindowArgs {
+	start, _ := time.Parse("2006-01-02 15:04", "2024-01-01 "+window.Start) // Validation has checked it.
+	days := make([]string, len(window.Days))
+	for i, day := range window.Days {
+		days[i] = strings.ToUpper(day[:2])
+	}
+	return container.ClusterMaintenancePolicyRecurringWindowArgs{
+		StartTime:  pulumi.String(start.Format(time.RFC3339)),
+		EndTime:    pulumi.String(start.Add(time.Duration(window.Hours) * time.Hour).Format(time.RFC3339)),
+		Recurrence: pulumi.String("FREQ=WEEKLY;BYDAY=" + strings.Join(days, ",")),
+	}
+}
+
+// connect makes the kubeconfig, and a provider that is used only once the API lets the deployer in.
+func (c *ControlPlane) connect() error {
+	c.Kubeconfig = kubeapi.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.cluster.Endpoint), c.cluster.MasterAuth.ClusterCaCertificate().Elem(),
+		clientcmdapi.ExecConfig{Command: "gke-gcloud-auth-plugin", ProvideClusterInfo: true})
+	kube := kubeapi.Connect(c.run.Context.Context(), c.Kubeconfig)
+	c.pools = shrink.NewRegistry(c.run, shrink.Cluster[*gkefleet.Cloud]{
+		Component: c, Name: c.name, CloudName: c.ClusterName, Kube: kube, Cloud: c.cloud, ClusterInput: "cluster", GroupInput: "name",
+	})
+	c.survey = shrink.Surveyor(c.pools, (*gkefleet.Cloud).Survey)
+
+	reached, err := step.New(c.run, c.name+"/reachable", step.Work[gcpspec.API]{
+		Input: c.spec.API,
+		Apply: func(ctx context.Context, _ *gcpspec.API) error {
+			return kube.Await(ctx, "gke-gcloud-auth-plugin", c.run.Progress(c))
+		},
+	}, pulumi.Parent(c), step.After(c.cluster))
+	if err != nil {
+		return err
+	}
+	c.Provider, err = kubernetes.NewProvider(c.run.Context, c.name+"/kubernetes", &kubernetes.ProviderArgs{
+		// Without the identifier, a new endpoint would replace every object in the cluster.
+		Kubeconfig: c.Kubeconfig, ClusterIdentifier: c.cluster.ID(),
+	}, pulumi.Parent(c), step.After(reached))
+	return err
+}
+
+// within gives a component the cluster's providers, and has it wait for the whole control plane.
+func (c *ControlPlane) within(opts []pulumi.ResourceOption) []pulumi.ResourceOption {
+	return append([]pulumi.ResourceOption{pulumi.Providers(c.project.Provider, c.Provider), step.After(c)}, opts...)
+}

@@ -1,0 +1,94 @@
+package gcpspec
+
+import (
+	"slices"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/poolimpact"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/release"
+)
+
+// SiteImpact says what editing each field of a Site does.
+func SiteImpact() change.Table[Site] {
+	rebuilds := change.Row[Site]{Impact: change.Replace, Reason: "the whole site is built anew, and its databases start empty"}
+	authorises := change.Row[Site]{Impact: change.InPlace, Risky: true,
+		Reason: "the authorised networks change; make sure that the deployer's address is still among them"}
+	reschedules := change.Row[Site]{Impact: change.InPlace, Reason: "GKE's own upgrades move to the new windows"}
+	claimed := change.Row[Site]{Impact: change.Refused, Unless: withNewNetwork, Cases: "passes with another `vpc.network`",
+		Reason: "a cluster cannot change its ranges, and a second one cannot be built beside it on those that stay; add a new site"}
+	return change.Table[Site]{
+		"project": rebuilds, "region": rebuilds,
+		"zones":    {Impact: change.InPlace, Reason: "pools that follow the site's zones change too"},
+		"vpc.cidr": rebuilds, "vpc.network": rebuilds,
+
+		"vpc.subnet": claimed, "vpc.podRange": claimed, "vpc.serviceRange": claimed, "vpc.controlPlaneCidr": claimed,
+
+		"api.publicCidrs": authorises, "api.privateCidrs": authorises,
+		"releaseChannel": {Impact: change.InPlace, Reason: "later upgrades come from the other channel",
+			Cases: "refused if that channel does not offer the running version"},
+		"maintenance.days": reschedules, "maintenance.start": reschedules, "maintenance.hours": reschedules,
+		"nodeServiceAccount": {Impact: change.InPlace, Reason: "pools without a role of their own are replaced"},
+	}
+}
+
+// Identity holds the fields that cannot change without rebuilding the site.
+func (s Site) Identity() [4]string { return [4]string{s.ID, s.Region, s.Vpc.CIDR, s.Vpc.Network} }
+
+func withNewNetwork(old, now Site) change.Verdict {
+	if old.Identity() != now.Identity() {
+		return change.Is(change.Create, "the rebuilt site has it from the start")
+	}
+	return change.Verdict{}
+}
+
+// UpgradeImpact is the verdict on a new kubernetesVersion.
+func UpgradeImpact(old, now string) change.Verdict {
+	switch step := release.Minor(now) - release.Minor(old); {
+	case step < 0:
+		return change.Is(change.Refused, "the cluster runs %s or later, and GKE would ignore a lower version; use %[1]q", old)
+	case step > 1:
+		return change.Is(change.Refused, `GKE upgrades one minor at a time; go to "1.%d" first, or if GKE has already done that, run `+"`pulumi refresh`", release.Minor(old)+1)
+	}
+	return change.Is(change.Rolling, "the control plane is upgraded now, and GKE upgrades the nodes in its maintenance windows")
+}
+
+var groupsOf poolimpact.Groups[Group] = func(p nodespec.Assigned) []Group { return Pool(p).Groups() }
+
+// PoolImpact says what editing each field of a Pool does.
+func PoolImpact() change.Table[nodespec.Assigned] {
+	rolls := poolimpact.Row{Impact: change.Rolling, Reason: poolimpact.NodesRoll}
+	swaps := poolimpact.Row{Impact: change.Replace, Reason: poolimpact.GroupSwapped}
+	paces := poolimpact.Row{Impact: change.InPlace, Reason: "later rolls follow the new settings", Cases: "refused beside a `rolling` edit of the same pool"}
+	const upgradedByGKE = "GKE upgrades nodes by itself under a release channel, and would undo it; remove it, and use gke.releaseChannel and gke.maintenance"
+	return groupsOf.Table("`replace` with another architecture, or to or from a series that has only Hyperdisk", poolimpact.Table{
+		"fallbackTypes":                {Lacking: "a GKE pool has one machine type; remove it, and add an autoscaled pool of each other type"},
+		"kubernetesVersion":            {Lacking: upgradedByGKE},
+		"imageVersion":                 {Lacking: upgradedByGKE},
+		"kubelet.allowedUnsafeSysctls": {Lacking: "this version of the Google provider cannot set it; remove it"},
+
+		"disk.type": rolls, "tags": rolls, "cgroupMode": rolls, "kubelet.cpuCfsQuotaPeriod": rolls,
+		"kubelet.maxPods": swaps, "localSsds": swaps,
+		"unlistedSysctls": {Impact: change.InPlace, Reason: "other sysctls pass Shoal's check"},
+
+		"upgrade.strategy": paces, "upgrade.maxSurge": paces, "upgrade.maxUnavailable": paces,
+		"upgrade.batchNodes": paces, "upgrade.batchSoak": paces, "upgrade.soak": paces,
+	})
+}
+
+// Compare gives the verdicts on an edited pool.
+func (p Pool) Compare(at problem.Path, old Pool) []change.Change {
+	before, now := nodespec.Assigned(old), nodespec.Assigned(p)
+	changes := poolimpact.Compare(PoolImpact(), at, before, now)
+	rolls := slices.ContainsFunc(changes, func(one change.Change) bool { return one.Impact == change.Rolling })
+	if !rolls || groupsOf.New(before, now) == len(p.Groups()) {
+		return changes
+	}
+	for i, one := range changes {
+		if one.Path.Within(at.Field("upgrade")) {
+			changes[i].Verdict = change.Is(change.Refused, "the nodes would roll first, under the old settings; change upgrade alone and run `pulumi up`, then make the other edits")
+		}
+	}
+	return changes
+}

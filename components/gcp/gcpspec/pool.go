@@ -1,0 +1,177 @@
+package gcpspec
+
+import (
+	"cmp"
+	"math/bits"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/machinetype"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// Pool is a node pool, with what its use implies.
+type Pool nodespec.Assigned
+
+// Group is the fields of one GKE node pool that cannot change without replacing it.
+// Zones are among them because GKE drops a zone's nodes without a drain.
+type Group struct {
+	Zones     []string `json:"zones"`
+	Arm       bool     `json:"arm,omitempty"`
+	Hyperdisk bool     `json:"hyperdisk,omitempty"`
+	Spot      bool     `json:"spot,omitempty"`
+	Role      string   `json:"role,omitempty"`
+	LocalSSDs int      `json:"localSsds,omitempty"`
+	MaxPods   int      `json:"maxPods"`
+}
+
+const defaultMaxPods = 110
+
+// DefaultedMachine is a copy with GKE's defaults written out. The provider turns some settings off
+// when they are left out, and keeps the old value of others.
+func DefaultedMachine(m nodespec.Machine, zones []string) nodespec.Machine {
+	m = m.Defaulted(zones, "")
+	if machinetype.Describe(m.InstanceType).Hyperdisk {
+		m.Disk.Type = cmp.Or(m.Disk.Type, "hyperdisk-balanced")
+	}
+	m.Disk.Type = cmp.Or(m.Disk.Type, "pd-balanced")
+	m.CgroupMode = cmp.Or(m.CgroupMode, "v2")
+	m.Kubelet.CPUManagerPolicy = cmp.Or(m.Kubelet.CPUManagerPolicy, "none")
+	m.Kubelet.CPUCFSQuota = cmp.Or(m.Kubelet.CPUCFSQuota, new(true))
+	m.Kubelet.CPUCFSQuotaPeriod = cmp.Or(m.Kubelet.CPUCFSQuotaPeriod, defaultQuotaPeriod)
+	m.Kubelet.MaxPods = cmp.Or(m.Kubelet.MaxPods, new(defaultMaxPods))
+	m.Upgrade = defaultedUpgrade(m.Upgrade)
+	return m
+}
+
+// Groups lists the GKE node pools of a defaulted pool.
+func (p Pool) Groups() []Group {
+	machine := machinetype.Describe(p.InstanceType)
+	group := Group{p.Zones, machine.Arm, machine.Hyperdisk, p.Spot, p.Role, p.LocalSSDs, p.maxPods()}
+	if !p.Zonal {
+		return []Group{group}
+	}
+	var groups []Group
+	for _, zone := range p.Zones {
+		group.Zones = []string{zone}
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+func (p Pool) maxPods() int { return *cmp.Or(p.Kubelet.MaxPods, new(defaultMaxPods)) }
+
+// PodAddresses is how much of the pod range the pool takes at its largest. Each node gets a block
+// of at least twice its pods.
+func (p Pool) PodAddresses() int {
+	_, most := p.Bounds()
+	return most << bits.Len(uint(2*max(p.maxPods(), 1)-1))
+}
+
+// NodeTaints are the pool's own, and the one that GKE gives every Arm node.
+func (p Pool) NodeTaints() []nodespec.Taint {
+	if !machinetype.Describe(p.InstanceType).Arm {
+		return p.Taints
+	}
+	return append(slices.Clone(p.Taints), nodespec.Taint{Key: "kubernetes.io/arch", Value: "arm64", Effect: "NoSchedule"})
+}
+
+// Validate checks a defaulted pool against its site's zones and version.
+func (p Pool) Validate(at problem.Path, zones []string, version string, problems *problem.List) {
+	PoolImpact().RefuseLacking(at, nodespec.Assigned(p), problems)
+	p.validateKubelet(at.Field("kubelet"), problems)
+	p.Pool.Validate(at, problems)
+	for _, zone := range p.Zones {
+		if !slices.Contains(zones, zone) {
+			problems.Add(at.Field("zones"), "%q is not one of the site's zones; use some of %v", zone, zones)
+		}
+	}
+	problems.Require(at.Field("instanceType"), p.InstanceType, machinetype.Name, "a Compute Engine machine type", "n2-standard-4")
+	problems.Match(at.Field("role"), p.Role, serviceAccount, "a service account's address", exampleAccount)
+	p.validateSize(at, problems)
+	p.validateDisks(at, problems)
+	p.validateMarks(at, problems)
+	p.validateLinux(at, version, problems)
+	validateUpgrade(at.Field("upgrade"), p.Upgrade, problems)
+}
+
+func (p Pool) validateSize(at problem.Path, problems *problem.List) {
+	zones := max(1, len(p.Zones))
+	if _, most := p.Bounds(); most > 1000*zones {
+		problems.Add(at, "has up to %d nodes, and GKE allows a pool 1000 in each zone; split the pool", most)
+	}
+	if p.Size != nil && *p.Size > 0 && *p.Size%zones != 0 && !p.Zonal {
+		below := *p.Size / zones * zones
+		problems.Add(at.Field("size"), "%d cannot be met, as GKE gives each of the %d zones the same number; use %d or %d, list other zones, or set zonal: true",
+			*p.Size, zones, below, below+zones)
+	}
+	if p.Zonal && p.Autoscale != nil && p.Autoscale.Max > 0 && p.Autoscale.Max < zones {
+		problems.Add(at.Field("autoscale.max"), "%d cannot give each of %d zones a node; raise it, or list fewer zones", p.Autoscale.Max, zones)
+	}
+}
+
+func (p Pool) validateDisks(at problem.Path, problems *problem.List) {
+	if mib := p.Disk.Size.MiB(); mib < 10<<10 || mib > 64<<20 || mib%1024 != 0 {
+		problems.Add(at.Field("disk.size"), `%q is not a size that GKE gives; use whole gibibytes from "10Gi" to "64Ti"`, p.Disk.Size)
+	}
+	machine := machinetype.Describe(p.InstanceType)
+	if machine.Hyperdisk {
+		problems.OneOf(at.Field("disk.type"), p.Disk.Type, "hyperdisk-balanced")
+	} else {
+		problems.OneOf(at.Field("disk.type"), p.Disk.Type, "pd-balanced", "pd-ssd", "pd-standard")
+	}
+	switch at := at.Field("localSsds"); {
+	case p.LocalSSDs == 0 || !machinetype.Name.MatchString(p.InstanceType):
+	case machine.BundlesSSDs:
+		problems.Add(at, "%s comes with a fixed number of local SSDs, which GKE uses by itself; remove it", p.InstanceType)
+	case !machine.ChoosesSSDs:
+		problems.Add(at, "%s cannot have local SSDs; remove it, or use a type that can, such as n2-standard-8", p.InstanceType)
+	default:
+		problems.Between(at, p.LocalSSDs, 0, 24)
+	}
+	if p.LocalDisks {
+		problems.Add(at, "GKE's own upgrades would wipe data on local SSDs, and cannot be turned off; remove storage.local, to use persistent disks")
+	}
+}
+
+const defaultQuotaPeriod = "100ms"
+
+func (p Pool) validateKubelet(at problem.Path, problems *problem.List) {
+	kubelet := p.Kubelet
+	switch period, err := time.ParseDuration(kubelet.CPUCFSQuotaPeriod); {
+	case err != nil || period < time.Millisecond || period > time.Second:
+		problems.Add(at.Field("cpuCfsQuotaPeriod"), `%q is not a period that GKE allows; use "1ms" to "1s"`, kubelet.CPUCFSQuotaPeriod)
+	case kubelet.CPUCFSQuota != nil && !*kubelet.CPUCFSQuota && period != 100*time.Millisecond:
+		problems.Add(at.Field("cpuCfsQuotaPeriod"), "has no effect while cpuCfsQuota is false; remove one of them")
+	}
+	// These ranges are narrower than the kubelet's own, which would only mislead.
+	narrow := func(field string, value *int, low, high int) {
+		if value != nil && (*value < low || *value > high) {
+			problems.Unreadable(at.Field(field), "%d is out of range; use %d to %d", *value, low, high)
+		}
+	}
+	narrow("podPidsLimit", kubelet.PodPidsLimit, 1024, 4194303)
+	narrow("maxPods", kubelet.MaxPods, 8, 256)
+}
+
+var reservedLabel = regexp.MustCompile(`(^|\.)(kubernetes\.io|k8s\.io|gke\.io)/|^cloud\.google\.com/gke-`)
+
+func (p Pool) validateMarks(at problem.Path, problems *problem.List) {
+	// Shoal's own label takes up to 75 of GKE's 1024 characters.
+	const mostCharacters = 940
+	characters := 0
+	for _, key := range plain.Keys(p.Labels) {
+		characters += len(key) + len(p.Labels[key]) + len("=,")
+		if reserved := reservedLabel.FindString(key); reserved != "" {
+			problems.Add(at.Field("labels").Key(key), "GKE keeps labels with %q for itself; use a prefix of your own", strings.TrimPrefix(reserved, "."))
+		}
+	}
+	if characters > mostCharacters {
+		problems.Add(at.Field("labels"), "come to %d characters, and GKE has room for %d; shorten or remove some", characters, mostCharacters)
+	}
+	ValidateTags(at.Field("tags"), p.Tags, problems)
+}

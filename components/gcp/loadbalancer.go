@@ -1,0 +1,58 @@
+package gcp
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/dns"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// InternalLoadBalancer is the annotations that give a Service an internal passthrough load balancer.
+func (*ControlPlane) InternalLoadBalancer() pulumi.StringMap {
+	return pulumi.StringMap{"networking.gke.io/load-balancer-type": pulumi.String("Internal")}
+}
+
+// DNSNameArgs configures a DNSName.
+type DNSNameArgs struct {
+	Project *Project
+	// Zone is the name of a managed zone in the project.
+	Name, Zone string
+	// Address is a load balancer's.
+	Address pulumi.StringInput
+}
+
+// DNSName is a Cloud DNS name that stays the same when its address does not.
+type DNSName struct {
+	pulumi.ResourceState
+
+	Name pulumi.StringOutput
+}
+
+// NewDNSName makes an A record in an existing zone.
+func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulumi.ResourceOption) (*DNSName, error) {
+	if args.Project == nil {
+		return nil, step.Missing(name, "Project")
+	}
+	var problems problem.List
+	gcpspec.ValidateManagedZone("Zone", args.Zone, &problems)
+	if args.Name == "" || args.Address == nil {
+		problems.Add("", "needs both a Name and an Address")
+	}
+	component := &DNSName{}
+	if _, err := step.Component(ctx, "shoal:gcp:DNSName", name, component, &problems, append(opts, pulumi.Providers(args.Project.Provider))...); err != nil {
+		return nil, err
+	}
+	record, err := dns.NewRecordSet(ctx, name+"/record", &dns.RecordSetArgs{
+		ManagedZone: pulumi.String(args.Zone), Name: pulumi.String(args.Name + "."), Type: pulumi.String("A"),
+		Ttl: pulumi.Int(60), Rrdatas: pulumi.StringArray{args.Address},
+	}, pulumi.Parent(component))
+	if err != nil {
+		return nil, err
+	}
+	component.Name = record.Name.ApplyT(func(name string) string { return strings.TrimSuffix(name, ".") }).(pulumi.StringOutput)
+	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"name": component.Name})
+}

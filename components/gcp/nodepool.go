@@ -1,0 +1,173 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/container"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/gkefleet"
+	"github.com/shoal-iac/shoal/internal/names"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/shrink"
+	"github.com/shoal-iac/shoal/internal/sizing"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// NodePoolArgs configures a NodePool.
+type NodePoolArgs struct {
+	ControlPlane *ControlPlane
+	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
+	Name string
+	Spec gcpspec.Pool
+	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
+	DrainTimeout time.Duration
+}
+
+// NodePool is one GKE node pool, or one per zone. It drains its nodes before it removes them.
+type NodePool struct {
+	pulumi.ResourceState
+
+	// NodeSelector picks this pool's nodes, and Taints are all that they have.
+	NodeSelector map[string]string
+	Taints       []nodespec.Taint
+
+	name         string
+	plane        *ControlPlane
+	spec         gcpspec.Pool
+	drainTimeout time.Duration
+	settings     gkefleet.Settings
+}
+
+// NewNodePool makes a pool. What depends on it starts once its nodes are ready.
+func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
+	c := args.ControlPlane
+	if c == nil {
+		return nil, step.Missing(name, "ControlPlane")
+	}
+	p := &NodePool{name: name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout)}
+	p.spec.Role = cmp.Or(p.spec.Role, c.spec.NodeServiceAccount)
+	p.spec.Machine = gcpspec.DefaultedMachine(p.spec.Machine, c.vpc.zones)
+	label := cmp.Or(args.Name, name)
+	p.NodeSelector, p.Taints = map[string]string{nodespec.PoolLabel: label}, p.spec.NodeTaints()
+	var problems problem.List
+	p.spec.Validate("", c.vpc.zones, c.version, &problems)
+	for _, reason := range validation.IsValidLabelValue(label) {
+		problems.Add("Name", "%q cannot be a label's value: %s", label, reason)
+	}
+	if _, err := step.Component(ctx, "shoal:gcp:NodePool", name, p, &problems, c.within(opts)...); err != nil {
+		return nil, err
+	}
+
+	counts, err := p.plan()
+	if err != nil {
+		return nil, err
+	}
+	groups, err := p.createGroups(counts)
+	if err != nil {
+		return nil, err
+	}
+	applied, err := step.New(c.run, name+"/settings", step.Work[gkefleet.Settings]{Input: p.settings, Apply: p.apply}, pulumi.Parent(p), step.After(groups...))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.pools.Declare(p, name, p.settings.Plan, p.settings.Repairs, step.After(append(groups, applied)...)); err != nil {
+		return nil, err
+	}
+	return p, ctx.RegisterResourceOutputs(p, pulumi.Map{})
+}
+
+// groupName leaves the stack's name to the cluster's, as GKE has room for only 40 characters.
+func (p *NodePool) groupName(group gcpspec.Group) string {
+	readable := p.NodeSelector[nodespec.PoolLabel]
+	if len(group.Zones) == 1 {
+		readable += strings.TrimPrefix(group.Zones[0], p.plane.project.spec.Region)
+	}
+	return names.Local(40, readable, p.name, group)
+}
+
+// plan decides the pool's settings, and gives the count in each zone that a new group starts with.
+func (p *NodePool) plan() ([]int, error) {
+	fewest, most := p.spec.Bounds()
+	autoscaled := p.spec.Autoscale != nil
+	p.settings = gkefleet.Settings{Sysctls: p.spec.NodeSysctls(), Plan: shrink.Plan{
+		Shape:        sizing.Shape{Min: fewest, Max: most, Autoscaled: autoscaled && p.spec.Zonal, Floating: autoscaled && !p.spec.Zonal, Dedicated: p.spec.Dedicated},
+		DrainTimeout: p.drainTimeout.String(),
+	}}
+	for _, group := range p.spec.Groups() {
+		p.settings.Groups = append(p.settings.Groups, p.groupName(group))
+	}
+
+	counts := make([]int, len(p.spec.Zones))
+	last, err := step.Last[gkefleet.Settings](p.plane.run.State, p.name+"/settings")
+	if last != nil {
+		p.settings.Repairs = last.Repairs
+		survey := p.plane.survey()
+		if survey != nil && last.Drifted(survey) {
+			p.settings.Repairs++
+		}
+		// A group that replaces another needs nodes wherever the old one's pods and volumes are.
+		for i, zone := range p.spec.Zones {
+			counts[i] = survey.CountIn(zone, last.Groups)
+		}
+	}
+	return p.settings.Wanted(counts, nil), err
+}
+
+func (p *NodePool) createGroups(counts []int) ([]pulumi.Resource, error) {
+	run := p.plane.run
+	beforeRoll, err := run.RegisterResourceHook(p.name+"/roll", p.beforeUpdate, &pulumi.ResourceHookOptions{OnDryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	opts := []pulumi.ResourceOption{
+		pulumi.Parent(p),
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{beforeRoll}, BeforeDelete: run.DeleteHook()}),
+		pulumi.Timeouts(&pulumi.CustomTimeouts{Create: "1h", Update: p.spec.UpdateTimeout().String(), Delete: "1h"}),
+		// The provider would replace the pool for a new count, so the pool's steps resize it.
+		pulumi.IgnoreChanges(append(labelsOfGKE(), "initialNodeCount")),
+	}
+	var groups []pulumi.Resource
+	scalings := p.settings.Holding(counts)
+	for i, group := range p.spec.Groups() {
+		// GKE starts every zone alike, and the settings step adds the rest.
+		start := sizing.Scaling{Min: p.settings.Min, Max: p.settings.Max, Desired: slices.Min(counts)}
+		if p.spec.Zonal {
+			start = scalings[i]
+		}
+		// The groups share their pods' budgets, so they must roll one after another.
+		created, err := container.NewNodePool(run.Context, p.name+"/group-"+names.Hash(group), p.groupArgs(group, start), append(opts, step.After(groups...))...)
+		if err != nil {
+			return nil, err
+		}
+		groups = append(groups, created)
+	}
+	return groups, nil
+}
+
+func (p *NodePool) apply(ctx context.Context, before *gkefleet.Settings) error {
+	return p.plane.pools.With(p, p.drainTimeout, func(cloud *gkefleet.Cloud, pool shrink.Pool) error {
+		return cloud.Apply(ctx, pool, p.settings, *cmp.Or(before, &gkefleet.Settings{}))
+	})
+}
+
+// beforeUpdate acts on the updates for which GKE recreates every node.
+func (p *NodePool) beforeUpdate(args *pulumi.ResourceHookArgs) error {
+	for _, key := range []string{"machineType", "diskSizeGb", "diskType", "kubeletConfig", "linuxNodeConfig", "resourceLabels"} {
+		path := resource.PropertyPath{"nodeConfig", key}
+		old, _ := path.Get(resource.NewProperty(args.OldInputs))
+		now, _ := path.Get(resource.NewProperty(args.NewInputs))
+		if !now.DeepEquals(old) {
+			return p.plane.pools.BeforeRoll(p, p.drainTimeout, time.Hour, args)
+		}
+	}
+	return nil
+}

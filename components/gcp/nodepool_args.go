@@ -1,0 +1,104 @@
+package gcp
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/container"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/sizing"
+)
+
+// labelsOfGKE are the paths of the resource labels that GKE adds, and that this provider would keep removing.
+func labelsOfGKE() []string {
+	var paths []string
+	for _, key := range []string{"node-pool-provisioning-model", "accelerator-type", "tpu-node-pool-type"} {
+		paths = append(paths, fmt.Sprintf(`nodeConfig.resourceLabels["goog-gke-%s"]`, key))
+	}
+	return paths
+}
+
+func (p *NodePool) groupArgs(group gcpspec.Group, start sizing.Scaling) *container.NodePoolArgs {
+	args := &container.NodePoolArgs{
+		Name: pulumi.String(p.groupName(group)), Cluster: p.plane.cluster.Name, Location: pulumi.String(p.plane.project.spec.Region),
+		NodeLocations: pulumi.ToStringArray(group.Zones), InitialNodeCount: pulumi.Int(start.Desired), MaxPodsPerNode: pulumi.Int(group.MaxPods),
+		// A release channel insists on both.
+		Management:      container.NodePoolManagementArgs{AutoRepair: pulumi.Bool(true), AutoUpgrade: pulumi.Bool(true)},
+		UpgradeSettings: upgradeSettings(p.spec.Upgrade),
+		NodeConfig:      p.nodeConfig(),
+	}
+	if p.spec.Autoscale != nil {
+		policy := "BALANCED"
+		if group.Spot {
+			policy = "ANY"
+		}
+		args.Autoscaling = container.NodePoolAutoscalingArgs{
+			TotalMinNodeCount: pulumi.Int(start.Min), TotalMaxNodeCount: pulumi.Int(start.Max), LocationPolicy: pulumi.String(policy),
+		}
+	}
+	return args
+}
+
+// nodeConfig always has the kubelet, Linux and metadata blocks. GKE returns them anyway, and
+// this provider fails when it tries to remove one.
+func (p *NodePool) nodeConfig() container.NodePoolNodeConfigArgs {
+	spec, yes := p.spec, pulumi.Bool(true)
+	var taints container.NodePoolNodeConfigTaintArray
+	for _, taint := range spec.Taints {
+		taints = append(taints, container.NodePoolNodeConfigTaintArgs{Key: pulumi.String(taint.Key), Value: pulumi.String(taint.Value), Effect: pulumi.String(taint.CloudEffect())})
+	}
+	config := container.NodePoolNodeConfigArgs{
+		MachineType: pulumi.String(spec.InstanceType), Spot: pulumi.Bool(spec.Spot), ImageType: pulumi.String("COS_CONTAINERD"),
+		DiskType: pulumi.String(spec.Disk.Type), DiskSizeGb: pulumi.Int(spec.Disk.Size.MiB() >> 10),
+		Labels: pulumi.ToStringMap(plain.Union(spec.Labels, p.NodeSelector)), Taints: taints,
+		// The stack's tags stay on the cluster: a new label here recreates the nodes.
+		ResourceLabels: pulumi.ToStringMap(gcpspec.Labels(spec.Tags)),
+
+		ServiceAccount: p.plane.nodeAccount, OauthScopes: pulumi.ToStringArray([]string{"https://www.googleapis.com/auth/cloud-platform"}),
+		ShieldedInstanceConfig: container.NodePoolNodeConfigShieldedInstanceConfigArgs{EnableSecureBoot: yes, EnableIntegrityMonitoring: yes},
+		// This keeps pods away from the node's credentials.
+		WorkloadMetadataConfig: container.NodePoolNodeConfigWorkloadMetadataConfigArgs{Mode: pulumi.String("GKE_METADATA")},
+
+		KubeletConfig: container.NodePoolNodeConfigKubeletConfigArgs{
+			CpuManagerPolicy: pulumi.String(spec.Kubelet.CPUManagerPolicy), PodPidsLimit: pulumi.IntPtrFromPtr(spec.Kubelet.PodPidsLimit),
+			// Left out, it would be sent as false, and no CPU limit would be enforced.
+			CpuCfsQuota: pulumi.Bool(*spec.Kubelet.CPUCFSQuota), CpuCfsQuotaPeriod: pulumi.String(spec.Kubelet.CPUCFSQuotaPeriod),
+		},
+		LinuxNodeConfig: container.NodePoolNodeConfigLinuxNodeConfigArgs{
+			CgroupMode: pulumi.String("CGROUP_MODE_" + strings.ToUpper(spec.CgroupMode)), Sysctls: pulumi.ToStringMap(spec.NodeSysctls()),
+		},
+	}
+	if spec.Role != "" {
+		config.ServiceAccount = pulumi.String(spec.Role)
+	}
+	if spec.LocalSSDs > 0 {
+		config.EphemeralStorageLocalSsdConfig = container.NodePoolNodeConfigEphemeralStorageLocalSsdConfigArgs{LocalSsdCount: pulumi.Int(spec.LocalSSDs)}
+	}
+	return config
+}
+
+func upgradeSettings(upgrade nodespec.Upgrade) container.NodePoolUpgradeSettingsArgs {
+	if upgrade.Strategy == gcpspec.Surge {
+		return container.NodePoolUpgradeSettingsArgs{
+			Strategy: pulumi.String("SURGE"), MaxSurge: pulumi.Int(*upgrade.MaxSurge), MaxUnavailable: pulumi.Int(*upgrade.MaxUnavailable),
+		}
+	}
+	seconds := func(text string) pulumi.String {
+		length, _ := time.ParseDuration(text) // Validation has parsed it.
+		return pulumi.String(fmt.Sprintf("%ds", length/time.Second))
+	}
+	return container.NodePoolUpgradeSettingsArgs{
+		Strategy: pulumi.String("BLUE_GREEN"),
+		BlueGreenSettings: container.NodePoolUpgradeSettingsBlueGreenSettingsArgs{
+			NodePoolSoakDuration: seconds(upgrade.Soak),
+			StandardRolloutPolicy: container.NodePoolUpgradeSettingsBlueGreenSettingsStandardRolloutPolicyArgs{
+				BatchNodeCount: pulumi.Int(*upgrade.BatchNodes), BatchSoakDuration: seconds(upgrade.BatchSoak),
+			},
+		},
+	}
+}

@@ -1,0 +1,52 @@
+// Package gcp builds Kubernetes clusters on GKE.
+//
+// A Project comes first, then a Vpc, a ControlPlane and NodePools. StorageClass, BackupStore and
+// DNSName give a database what it needs of Google Cloud.
+package gcp
+
+import (
+	gcpsdk "github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// ProjectArgs configures a Project.
+type ProjectArgs struct {
+	Spec gcpspec.Project
+	// Tags become the labels, in lower case, of the clusters and buckets made in the project.
+	Tags map[string]string
+}
+
+// Project is a region of an existing project.
+type Project struct {
+	pulumi.ResourceState
+
+	Provider *gcpsdk.Provider
+
+	spec   gcpspec.Project
+	labels map[string]string
+}
+
+// NewProject makes an explicit provider from the environment's credentials.
+func NewProject(ctx *pulumi.Context, name string, args ProjectArgs, opts ...pulumi.ResourceOption) (*Project, error) {
+	var problems problem.List
+	args.Spec.Validate("", &problems)
+	gcpspec.ValidateTags("tags", args.Tags, &problems)
+	project := &Project{spec: args.Spec, labels: gcpspec.Labels(args.Tags)}
+	_, err := step.Component(ctx, "shoal:gcp:Project", name, project, &problems, opts...)
+	if err != nil {
+		return nil, err
+	}
+	project.Provider, err = gcpsdk.NewProvider(ctx, name+"/provider", &gcpsdk.ProviderArgs{
+		Project: pulumi.String(args.Spec.ID), Region: pulumi.String(args.Spec.Region),
+		// Nothing here is zonal. Left out, it would be taken from the environment, and differ between users.
+		Zone: pulumi.String(""),
+	}, pulumi.Parent(project))
+	if err != nil {
+		return nil, err
+	}
+	return project, ctx.RegisterResourceOutputs(project, pulumi.Map{})
+}

@@ -1,0 +1,50 @@
+package gcp
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/kubeobject"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// StorageClassArgs configures a StorageClass.
+type StorageClassArgs struct {
+	ControlPlane *ControlPlane
+	// Name is the class's name in Kubernetes.
+	Name string
+	// EncryptionKey is a Cloud KMS key that Compute Engine's service agent may use, in place of Google's own.
+	EncryptionKey string
+}
+
+// StorageClass gives SSD persistent disks that can grow, and that outlive their claims.
+type StorageClass struct {
+	pulumi.ResourceState
+}
+
+// NewStorageClass makes a storage class.
+func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, opts ...pulumi.ResourceOption) (*StorageClass, error) {
+	c := args.ControlPlane
+	if c == nil {
+		return nil, step.Missing(name, "ControlPlane")
+	}
+	var problems problem.List
+	if args.Name == "" {
+		problems.Add("Name", "is missing; give the class a name")
+	}
+	gcpspec.ValidateKey("EncryptionKey", args.EncryptionKey, c.project.spec.Region, &problems)
+	class := kubeobject.DiskClass(args.Name, "pd.csi.storage.gke.io", map[string]string{"type": "pd-ssd"})
+	if args.EncryptionKey != "" {
+		class.Parameters["disk-encryption-kms-key"] = args.EncryptionKey
+	}
+	component := &StorageClass{}
+	_, err := step.Component(ctx, "shoal:gcp:StorageClass", name, component, &problems, c.within(opts)...)
+	if err == nil {
+		_, err = kubeobject.New(ctx, name+"/class", kubeobject.Args{Object: class}, pulumi.Parent(component))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+}

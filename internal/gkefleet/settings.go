@@ -1,0 +1,57 @@
+package gkefleet
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/shoal-iac/shoal/internal/shrink"
+	"github.com/shoal-iac/shoal/internal/sizing"
+)
+
+// Settings is what a pool asks of its running node pools.
+type Settings struct {
+	shrink.Plan
+	Sysctls map[string]string `json:"sysctls,omitempty"`
+	// Repairs goes up when the sizes have drifted, which makes the engine apply the settings again.
+	Repairs int `json:"repairs,omitempty"`
+}
+
+// Drifted reports whether the node pools no longer have the size that these settings gave them.
+func (s Settings) Drifted(survey Survey) bool {
+	_, counts, err := survey.pick(s.Groups)
+	return err != nil || !slices.Equal(counts, s.Wanted(counts, nil)) || sizing.Sum(counts) > s.Max
+}
+
+// Apply checks that the sysctls have landed, adds machines, and waits until those are ready. It removes none.
+func (c *Cloud) Apply(ctx context.Context, pool shrink.Pool, now, before Settings) error {
+	survey, err := c.surveyOf(ctx, now.Groups)
+	if err != nil {
+		return err
+	}
+	groups, counts, err := survey.pick(now.Groups)
+	if err != nil {
+		return err
+	}
+	// The provider leaves an emptied map out of its request, and GKE does not promise to clear it.
+	for _, name := range now.Groups {
+		if live := survey[name].sysctls; !maps.Equal(live, now.Sysctls) {
+			return fmt.Errorf("GKE has left node pool %s with the sysctls %v; run `pulumi up --refresh`, and if they stay, rename the pool to get new nodes", name, live)
+		}
+	}
+	grown := false
+	for i, wanted := range now.Wanted(counts, nil) {
+		if wanted > counts[i] {
+			grown = true
+			if err := c.change(ctx, groups[i], fmt.Sprint("resize?size=", wanted), nil, pool.Progress); err != nil {
+				return fmt.Errorf("adding nodes in %s: %w", groups[i].zone, err)
+			}
+		}
+	}
+	// A node that is unwell must not fail an edit that asked for no new one.
+	if !grown && now.Min <= before.Min && slices.Equal(now.Groups, before.Groups) {
+		return nil
+	}
+	return pool.AwaitReady(ctx, now.Plan, "the errors of the pool's instance groups in Compute Engine")
+}

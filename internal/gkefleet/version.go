@@ -1,0 +1,65 @@
+package gkefleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/shoal-iac/shoal/internal/gcpapi"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/release"
+)
+
+// Track is the oldest minor version that a cluster may run, and where its upgrades come from.
+type Track struct {
+	Version string `json:"version"`
+	Channel string `json:"channel"`
+}
+
+// Conflicts lists what GKE would reject or ignore in a new track. old is nil for the first.
+func (c *Cloud) Conflicts(ctx context.Context, now Track, old *Track) (*problem.List, error) {
+	var cluster struct{ CurrentMasterVersion string }
+	if err := c.Container.Call(ctx, http.MethodGet, c.location()+"/clusters/"+c.Cluster, nil, &cluster); err != nil && !errors.Is(err, gcpapi.ErrNotFound) {
+		return nil, err
+	}
+	offered, err := c.minorsIn(ctx, now.Channel)
+	if err != nil {
+		return nil, err
+	}
+	problems, running := &problem.List{}, minorOf(cluster.CurrentMasterVersion)
+	ahead := release.Older(now.Version, running)
+	switch {
+	case ahead && old != nil && old.Version != now.Version:
+		problems.Add("kubernetesVersion", "GKE has already upgraded the cluster to %s, and would ignore %s; use %[1]q", running, now.Version)
+	case ahead && !slices.Contains(offered, running):
+		problems.Add("releaseChannel", "the cluster runs %s, and the %s channel offers only %v; wait until it has that version", running, now.Channel, offered)
+	case !ahead && !slices.Contains(offered, now.Version):
+		problems.Add("kubernetesVersion", "the %s channel does not offer %s in %s; use one of %v, or another releaseChannel", now.Channel, now.Version, c.Region, offered)
+	}
+	return problems, nil
+}
+
+func (c *Cloud) minorsIn(ctx context.Context, channel string) ([]string, error) {
+	var config struct {
+		Channels []struct {
+			Channel       string
+			ValidVersions []string
+		}
+	}
+	err := c.Container.Call(ctx, http.MethodGet, c.location()+"/serverConfig", nil, &config)
+	var minors []string
+	for _, one := range config.Channels {
+		if strings.EqualFold(one.Channel, channel) {
+			for _, version := range one.ValidVersions {
+				minors = append(minors, minorOf(version))
+			}
+		}
+	}
+	slices.Sort(minors)
+	return slices.Compact(minors), err
+}
+
+func minorOf(version string) string { return fmt.Sprint("1.", release.Minor(version)) }

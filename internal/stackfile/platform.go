@@ -1,0 +1,60 @@
+package stackfile
+
+import (
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// The keys of the platforms' blocks in a site.
+const (
+	EKS = "eks"
+	GKE = "gke"
+)
+
+// platform is all that differs between platforms when a site is read.
+type platform interface {
+	key() string
+	identity() any
+	zones() []string
+
+	// setDefaults fills in the platform's block.
+	setDefaults()
+	defaultedMachine(machine nodespec.Machine) nodespec.Machine
+	// setDatabaseDefaults fills in what a database asks of the platform, but for its nodes.
+	setDatabaseDefaults(database *tidbspec.Cluster)
+	// instanceType is the default for a role's dedicated nodes.
+	instanceType(role tidbspec.Role) string
+	// dedicate completes the pool of a role's own nodes.
+	dedicate(pool *nodespec.Assigned, role tidbspec.Role)
+	// room is zero for a type of unknown size. valid says whether the name could be a type's.
+	room(instanceType string) (each room, valid bool)
+
+	validate(at problem.Path, tags map[string]string, problems *problem.List)
+	validateDatabase(at problem.Path, database tidbspec.Cluster, problems *problem.List)
+	validatePool(pool Pool, tags map[string]string, problems *problem.List)
+	// validateLimits checks what the pools need together.
+	validateLimits(at problem.Path, pools map[string]Pool, problems *problem.List)
+	// keepsZones reports whether a node of the pool is always replaced in its own zone.
+	keepsZones(pool nodespec.Pool) bool
+}
+
+// platforms has one item for a valid site.
+func (s Site) platforms() []platform {
+	var all []platform
+	if s.EKS != nil {
+		all = append(all, eks{s})
+	}
+	if s.GKE != nil {
+		all = append(all, gke{s})
+	}
+	return all
+}
+
+func (s Site) platform() platform { return s.platforms()[0] }
+
+// Platform is the key of a valid site's platform.
+func (s Site) Platform() string { return s.platform().key() }
+
+// Identity holds the fields that cannot change without rebuilding a valid site. It is comparable.
+func (s Site) Identity() any { return s.platform().identity() }

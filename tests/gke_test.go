@@ -1,0 +1,280 @@
+package tests
+
+import (
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/tests/sandbox"
+	"github.com/shoal-iac/shoal/tests/sandbox/gcpfake"
+)
+
+func TestGKEPools(t *testing.T) {
+	t.Parallel()
+	const at, web = "sites.central.", "sites.central.nodePools.web."
+	s := newStack(t, "gke", "testdata/gke.yaml", nil)
+	var site gkeSite
+	defaults := &gcpfake.KubeletConfig{CPUManagerPolicy: "none", CPUCFSQuota: new(true), CPUCFSQuotaPeriod: "100ms"}
+
+	s.step("a new site is private, and its CPU limits are on", func(t *testing.T) {
+		s.up()
+		site = s.gkeSite("central")
+		described := site.describe()
+		assert.Len(t, described.NodePools, 2, "the default pool is gone")
+		assert.True(t, described.PrivateClusterConfig.EnablePrivateNodes)
+		assert.Equal(t, "203.0.113.0/24", described.MasterAuthorizedNetworksConfig.CIDRBlocks[0].CIDRBlock)
+		assert.False(t, described.MasterAuthorizedNetworksConfig.GCPPublicCIDRsAccessEnabled)
+		assert.Equal(t, "REGULAR", described.ReleaseChannel.Channel)
+		assert.Equal(t, "10.32.0.0/18", site.resource(described.Subnetwork)["ipCidrRange"])
+		assert.Len(t, site.resource(strings.Replace(described.Subnetwork, "subnetworks", "routers", 1))["nats"], 1)
+
+		config := site.group("web").Config
+		assert.Equal(t, defaults, config.KubeletConfig)
+		assert.Equal(t, "GKE_METADATA", config.WorkloadMetadataConfig.Mode)
+		assert.Equal(t, map[string]string{"roles/container.defaultNodeServiceAccount": ""},
+			site.roles(config.ServiceAccount, http.MethodPost, "/resourcemanager/v1/projects/test-project:getIamPolicy"))
+		assert.Equal(t, []int{1, 1}, site.spread("web"))
+		site.runApp("web", 2, 1)
+	})
+
+	s.step("values that would break a pool are refused", func(*testing.T) {
+		s.refused(edits{
+			web + "kubelet": "{cpuManagerPolicy: default, cpuCfsQuotaPeriod: 100us, podPidsLimit: 100}",
+			web + "sysctls": "{net.core.somaxconn: 1, net.ipv4.tcp_syncookies: 0}",
+			web + "size":    "3",
+		},
+			`cpuManagerPolicy: "default" is not a policy, and nodes given it never register; use "none" or "static"`,
+			`cpuCfsQuotaPeriod: "100us" is not a period that GKE allows; use "1ms" to "1s"`,
+			"podPidsLimit: 100 is out of range; use 1024 to 4194303",
+			`sysctls["net.core.somaxconn"]: "1" is not a value that GKE allows; use 128 to 2147483647`,
+			`sysctls["net.ipv4.tcp_syncookies"]: is not among the sysctls that GKE allows; remove it, or`,
+			"size: 3 cannot be met")
+	})
+
+	// keepsPool runs an update that must roll the web pool, within its budget, and replace nothing.
+	keepsPool := func(changes edits) gcpfake.NodeConfig {
+		name, nodes, since, pods := site.group("web").Name, site.nodeNames("web"), len(box.GCP().Journal()), len(site.Journal())
+		s.edit(changes)
+		s.up()
+		assert.Equal(s.t, name, site.group("web").Name)
+		assert.Empty(s.t, site.did(gcpfake.PoolCreated, since))
+		assert.Empty(s.t, site.did(gcpfake.PoolDeleted, since))
+		assert.Empty(s.t, site.did(gcpfake.PodLost, since))
+		assert.NotSubset(s.t, site.nodeNames("web"), nodes[:1], "the nodes did not roll")
+		assert.Equal(s.t, 1, site.mostDown("web-", pods))
+		return site.group("web").Config
+	}
+
+	s.step("kubelet settings and sysctls are set on the live pool", func(t *testing.T) {
+		config := keepsPool(edits{
+			web + "kubelet":         "{cpuManagerPolicy: static, cpuCfsQuotaPeriod: 50ms, podPidsLimit: 4096}",
+			web + "sysctls":         "{net.core.somaxconn: 32768, " + gcpfake.NewerSysctl + ": 1}",
+			web + "unlistedSysctls": "[" + gcpfake.NewerSysctl + "]",
+			web + "cgroupMode":      "v1",
+		})
+		assert.Equal(t, &gcpfake.KubeletConfig{CPUManagerPolicy: "static", CPUCFSQuota: new(true), CPUCFSQuotaPeriod: "50ms", PodPidsLimit: 4096}, config.KubeletConfig)
+		assert.Equal(t, &gcpfake.LinuxNodeConfig{CgroupMode: "CGROUP_MODE_V1", Sysctls: map[string]string{"net.core.somaxconn": "32768", gcpfake.NewerSysctl: "1"}}, config.LinuxNodeConfig)
+	})
+
+	s.step("they are changed", func(t *testing.T) {
+		config := keepsPool(edits{
+			web + "kubelet": "{cpuManagerPolicy: static, cpuCfsQuota: false, podPidsLimit: 8192}",
+			web + "sysctls": "{net.core.somaxconn: 4096}", web + "unlistedSysctls": remove,
+			web + "tags": "{Team: Web}",
+		})
+		assert.Equal(t, &gcpfake.KubeletConfig{CPUManagerPolicy: "static", CPUCFSQuota: new(false), CPUCFSQuotaPeriod: "100ms", PodPidsLimit: 8192}, config.KubeletConfig)
+		assert.Equal(t, map[string]string{"net.core.somaxconn": "4096"}, config.LinuxNodeConfig.Sysctls)
+		assert.Equal(t, "web", config.ResourceLabels["team"])
+	})
+
+	s.step("removing them restores the defaults", func(t *testing.T) {
+		config := keepsPool(edits{
+			web + "kubelet": remove, web + "sysctls": remove, web + "cgroupMode": remove, web + "tags": remove,
+			web + "instanceType": "n2-standard-8", web + "disk": "{size: 80Gi, type: pd-ssd}",
+		})
+		assert.Equal(t, defaults, config.KubeletConfig)
+		assert.Equal(t, &gcpfake.LinuxNodeConfig{CgroupMode: "CGROUP_MODE_V2"}, config.LinuxNodeConfig)
+		assert.NotContains(t, config.ResourceLabels, "team")
+		assert.Equal(t, []any{"n2-standard-8", 80, "pd-ssd"}, []any{config.MachineType, config.DiskSizeGB, config.DiskType})
+		s.settled()
+	})
+
+	s.step("edits in place keep the nodes", func(t *testing.T) {
+		nodes := site.nodeNames("web")
+		s.edit(edits{
+			"tags": "{Owner: Platform}", at + "kubernetesVersion": `"1.35"`, at + "gke.releaseChannel": "rapid",
+			at + "gke.api.publicCidrs": "[198.51.100.0/24]", at + "gke.maintenance": `{days: [mon], start: "23:00", hours: 12}`,
+			web + "size": "4", web + "labels.tier": "front", web + "taints": "[{key: web, effect: PreferNoSchedule}]",
+			web + "upgrade":                   "{maxUnavailable: 1}",
+			at + "nodePools.system.size":      remove,
+			at + "nodePools.system.autoscale": "{min: 3, max: 5}",
+			at + "nodePools.system.upgrade":   "{strategy: blueGreen, batchSoak: 1m}",
+		})
+		s.up()
+		described := site.describe()
+		assert.Equal(t, map[string]string{"owner": "platform"}, described.ResourceLabels)
+		assert.Regexp(t, `^1\.35\.`, described.CurrentMasterVersion)
+		assert.Equal(t, "RAPID", described.ReleaseChannel.Channel)
+		assert.Equal(t, "198.51.100.0/24", described.MasterAuthorizedNetworksConfig.CIDRBlocks[0].CIDRBlock)
+		assert.Equal(t, "FREQ=WEEKLY;BYDAY=MO", described.MaintenancePolicy.Window.RecurringWindow.Recurrence)
+		assert.Subset(t, site.nodeNames("web"), nodes)
+		assert.Equal(t, []int{2, 2}, site.spread("web"))
+		for _, node := range site.nodes("web") {
+			assert.Equal(t, "front", node.Labels["tier"])
+			assert.Equal(t, "web", node.Spec.Taints[0].Key)
+		}
+		assert.Equal(t, gcpfake.UpgradeSettings{Strategy: "SURGE", MaxSurge: 1, MaxUnavailable: 1}, site.group("web").UpgradeSettings)
+		system := site.group("system")
+		assert.Equal(t, &gcpfake.Autoscaling{Enabled: true, TotalMinNodeCount: 3, TotalMaxNodeCount: 5, LocationPolicy: "BALANCED"}, system.Autoscaling)
+		assert.Equal(t, "60s", system.UpgradeSettings.BlueGreenSettings.StandardRolloutPolicy.BatchSoakDuration)
+		assert.Len(t, site.nodes("system"), 3)
+	})
+
+	s.step("a version that GKE would ignore or reject is refused", func(*testing.T) {
+		s.refused(edits{at + "kubernetesVersion": `"1.34"`}, "GKE would ignore a lower version")
+		box.GCP().AutoUpgrade(site.name, "1.37")
+		s.refused(edits{at + "kubernetesVersion": `"1.36"`}, "GKE has already upgraded the cluster to 1.37")
+		s.refused(edits{at + "gke.releaseChannel": "stable"}, "the stable channel offers only")
+	})
+
+	s.step("a budget holds a pool that GKE would delete", func(t *testing.T) {
+		old, since := site.group("web").Name, len(box.GCP().Journal())
+		site.setBudget("web", 0)
+		s.edit(edits{web + "spot": "true"})
+		s.upFails("is held by the disruption budget default/web")
+		assert.Len(t, site.groups("web"), 2)
+		assert.Empty(t, site.did(gcpfake.PoolDeleted, since))
+
+		site.setBudget("web", 1)
+		s.edit(edits{
+			at + "drainTimeout": "2m", web + "size": "2",
+			at + "nodePools.system": "{instanceType: e2-standard-4, size: 2}",
+		})
+		s.up()
+		assert.NotEqual(t, old, site.group("web").Name)
+		assert.True(t, site.group("web").Config.Spot)
+		assert.Equal(t, []int{1, 1}, site.spread("web"))
+		assert.Equal(t, []int{1, 1}, site.spread("system"))
+		assert.False(t, site.group("system").Autoscaling.Enabled)
+		assert.Equal(t, "SURGE", site.group("system").UpgradeSettings.Strategy)
+		assert.Equal(t, 1, site.group("system").UpgradeSettings.MaxSurge)
+		assert.Empty(t, site.did(gcpfake.PodLost, since))
+		site.awaitApp("web", 2)
+	})
+
+	s.step("a pool that was resized by hand is put right", func(t *testing.T) {
+		_, manager, _ := strings.Cut(site.group("web").InstanceGroupURLs[0], "googleapis.com")
+		require.NoError(t, box.GCP().Call(t.Context(), http.MethodPost, manager+"/resize?size=3", "", nil))
+		s.up()
+		assert.Equal(t, []int{1, 1}, site.spread("web"))
+		s.settled()
+	})
+
+	s.step("destroy leaves nothing", func(t *testing.T) {
+		network := site.describe().Network
+		site.setBudget("web", 0)
+		s.destroy()
+		for _, path := range []string{site.path(), "/compute/v1/" + network} {
+			assert.ErrorContains(t, box.GCP().Call(t.Context(), http.MethodGet, path, "", nil), "Not found")
+		}
+	})
+}
+
+func TestGKEExample(t *testing.T) {
+	t.Parallel()
+	const payments, endpoint = "sites.belgium.tidbClusters.payments", "tidbEndpoints.belgium.payments."
+	s := newStack(t, "gke-example", "../examples/stacks/gke.yaml", nil)
+	var site gkeSite
+	var bucket string
+	lifecycle := func() any {
+		return plain.At(fromGCP[map[string]any](s, http.MethodGet, "/storage/v1/b", bucket), "lifecycle", "rule")
+	}
+
+	s.step("it comes up", func(t *testing.T) {
+		s.refused(edits{"sites.belgium.gke.vpc.podRange": "absent"}, `gke-nodes has no secondary range "absent"`)
+		s.up()
+		site = s.gkeSite("belgium")
+		requireDatabasesRun(s, site.key, site.cluster)
+		assert.True(t, site.describe().PrivateClusterConfig.EnablePrivateEndpoint)
+		assert.Equal(t, []int{1, 1}, site.spread("gateway"))
+		assert.Equal(t, "1800s", site.groups("gateway")[0].UpgradeSettings.BlueGreenSettings.NodePoolSoakDuration)
+		assert.Len(t, site.nodes("batch"), 1)
+		assert.Equal(t, 1, site.group("batch").Config.EphemeralStorageLocalSSDConfig.LocalSSDCount)
+		assert.Equal(t, []int{1, 1}, site.spread("payments.tidb"))
+		assert.Equal(t, "0", site.groups("payments.tikv")[0].Config.LinuxNodeConfig.Sysctls["vm.swappiness"])
+		s.settled()
+	})
+
+	s.step("its database has SSDs, an internal address and backups", func(t *testing.T) {
+		volume := must(site.Client().CoreV1().PersistentVolumes().Get(t.Context(), site.claims("payments")["tikv-payments-tikv-0"], metav1.GetOptions{}))
+		disk := site.resource(volume.Spec.CSI.VolumeHandle)
+		assert.Equal(t, []any{"pd-ssd", "500"}, []any{disk["type"], disk["sizeGb"]})
+		assert.Contains(t, plain.At(disk, "diskEncryptionKey", "kmsKeyName"), "cryptoKeys/payments")
+
+		rule := site.resource("projects", site.project, "regions", site.region, "forwardingRules", "a"+string(site.service("payments", "payments-sql").UID))
+		assert.Equal(t, "INTERNAL", rule["loadBalancingScheme"])
+		assert.Equal(t, "payments.db.example.com", s.output(endpoint+"host"))
+		records := fromGCP[struct{ RRSets []struct{ RRDatas []any } }](s, http.MethodGet, "/clouddns/dns/v1/projects", site.project, "managedZones/db-example-com/rrsets")
+		assert.Equal(t, []any{rule["IPAddress"]}, records.RRSets[0].RRDatas)
+
+		template := plain.At(site.objects("payments", "backupschedules")[0], "spec", "backupTemplate", "gcs").(map[string]any)
+		bucket = template["bucket"].(string)
+		assert.Equal(t, "gs://"+bucket+"/gke-example/belgium/payments", s.output(endpoint+"backups"))
+		assert.JSONEq(t, `[{"action": {"type": "Delete"}, "condition": {"age": 30, "matchesPrefix": ["`+template["prefix"].(string)+`/"]}}]`, plain.JSON(lifecycle()))
+
+		name := site.databasePods("payments", "tikv")[0].Spec.ServiceAccountName
+		account := must(site.Client().CoreV1().ServiceAccounts("tidb-payments").Get(t.Context(), name, metav1.GetOptions{})).Annotations["iam.gke.io/gcp-service-account"]
+		assert.Equal(t, map[string]string{"roles/iam.workloadIdentityUser": ""}, site.roles(site.project+".svc.id.goog[tidb-payments/"+name+"]",
+			http.MethodPost, "/iam/v1/projects", site.project, "serviceAccounts", account+":getIamPolicy"))
+		assert.Equal(t, map[string]string{
+			"roles/storage.legacyBucketReader": "",
+			"roles/storage.objectAdmin":        `resource.name.startsWith("projects/_/buckets/` + bucket + `/objects/gke-example/belgium/payments/")`,
+		}, site.roles(account, http.MethodGet, "/storage/v1/b", bucket, "iam"))
+	})
+
+	s.step("dedicated nodes follow the replicas, and roll one store at a time", func(t *testing.T) {
+		since := len(box.GCP().Journal())
+		s.edit(edits{payments + ".tikv.replicas": "4", payments + ".tidb.replicas": "1"})
+		s.up()
+		assert.Equal(t, []int{1, 1, 2}, site.spread("payments.tikv"))
+		assert.Equal(t, []int{1}, site.spread("payments.tidb"))
+		requireDatabasesRun(s, site.key, site.cluster)
+
+		pods := len(site.Journal())
+		s.edit(edits{payments + ".tikv.nodes.kubelet.cpuManagerPolicy": "static"})
+		s.up()
+		stopped := site.stopped("tidb-payments", pods)
+		assert.Len(t, stopped, 4)
+		for _, event := range stopped {
+			assert.Zero(t, event.Leaders, event.Pod)
+		}
+		assert.Equal(t, 1, site.MostStoresDown("tidb-payments"))
+		assert.Empty(t, site.did(gcpfake.PodLost, since))
+	})
+
+	s.step("a removed database's backups no longer expire", func(t *testing.T) {
+		s.edit(edits{payments: remove, "allow": "[{path: " + payments + ", action: delete}]"})
+		s.up()
+		assert.Empty(t, site.groups("payments.tikv"))
+		assert.Nil(t, lifecycle())
+	})
+
+	if upstream := sandbox.FindUpstream(".."); upstream != "" {
+		t.Run("gke.yaml", func(t *testing.T) {
+			s := newStack(t, "gke-shape", filepath.Join(upstream, "..", "stacks", "gke.yaml"), nil)
+			s.up()
+			site := s.gkeSite("central")
+			requireDatabasesRun(s, site.key, site.cluster)
+			config := site.group("latency").Config
+			assert.Equal(t, &gcpfake.KubeletConfig{CPUManagerPolicy: "static", CPUCFSQuota: new(true), CPUCFSQuotaPeriod: "50ms", PodPidsLimit: 4096}, config.KubeletConfig)
+			assert.Equal(t, "4096 87380 16777216", config.LinuxNodeConfig.Sysctls["net.ipv4.tcp_rmem"])
+			s.settled()
+		})
+	}
+}

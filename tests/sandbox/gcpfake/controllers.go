@@ -1,0 +1,85 @@
+package gcpfake
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/kube"
+)
+
+// controllers make the calls of a cluster's disk driver and load balancer controller.
+type controllers struct{ *cluster }
+
+func (c controllers) CreateVolume(_ context.Context, volume kube.Volume) (string, error) {
+	for key := range volume.Parameters {
+		if !slices.Contains([]string{"type", "disk-encryption-kms-key"}, key) && !strings.HasPrefix(key, "csi.storage.k8s.io/") {
+			return "", fmt.Errorf("the sandbox's driver does not know the StorageClass parameter %s", key)
+		}
+	}
+	s := c.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	id := path.Join("projects", c.project, "zones", volume.Zone, "disks", fmt.Sprint("pvc-", s.next()))
+	s.putCompute(computeKey(id), document{
+		"type": volume.Parameters["type"], "sizeGb": fmt.Sprint(volume.GiB),
+		"diskEncryptionKey": document{"kmsKeyName": volume.Parameters["disk-encryption-kms-key"]},
+	})
+	return id, nil
+}
+
+func (c controllers) ResizeVolume(_ context.Context, id string, gib int) error {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	disk, err := c.server.stored(computeKey(id))
+	if err == nil {
+		disk["sizeGb"] = fmt.Sprint(gib)
+	}
+	return err
+}
+
+func (c controllers) DeleteVolume(_ context.Context, id string) error { return c.discard(id) }
+
+func (c controllers) discard(id string) error {
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	delete(c.server.documents, computeKey(id))
+	return nil
+}
+
+// ruleOf names a Service's forwarding rule after its UID, as GKE does.
+func (c controllers) ruleOf(service *corev1.Service) string {
+	return computeAPI + path.Join("projects", c.project, "regions", c.region, "forwardingRules", "a"+string(service.UID))
+}
+
+func (c controllers) EnsureLoadBalancer(_ context.Context, service *corev1.Service) (string, error) {
+	s := c.server
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if address, exists := s.documents[c.ruleOf(service)]["IPAddress"].(string); exists {
+		return address, nil
+	}
+	rule, from := document{"loadBalancingScheme": "EXTERNAL"}, "198.51.100.0/24"
+	if service.Annotations["networking.gke.io/load-balancer-type"] == "Internal" {
+		subnet, err := s.subnet(c.Subnetwork)
+		if err != nil {
+			return "", err
+		}
+		rule, from = document{"loadBalancingScheme": "INTERNAL", "subnetwork": s.documents[computeKey(c.Subnetwork)]["selfLink"]}, subnet.IPCIDRRange
+	}
+	address := netip.MustParsePrefix(from).Addr().As4()
+	c.addresses++
+	address[3] += 1 + c.addresses
+	rule["IPAddress"] = netip.AddrFrom4(address).String()
+	s.putCompute(c.ruleOf(service), rule)
+	return netip.AddrFrom4(address).String(), nil
+}
+
+func (c controllers) DeleteLoadBalancer(_ context.Context, service *corev1.Service) error {
+	return c.discard(c.ruleOf(service))
+}

@@ -1,0 +1,170 @@
+package gcpfake
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/kube"
+)
+
+// instanceGroup is the machines of one node pool in one zone.
+type instanceGroup struct {
+	cluster    *cluster
+	pool       *NodePool
+	name, zone string
+	instances  []string
+}
+
+func (g *instanceGroup) path() string {
+	return computeAPI + path.Join("projects", g.cluster.project, "zones", g.zone, "instanceGroupManagers", g.name)
+}
+
+func (s *Server) groupRoutes() map[string]handler {
+	const manager = computeAPI + "projects/{project}/zones/{zone}/instanceGroupManagers/{group}"
+	inGroup := func(handle func(*instanceGroup, *http.Request) (any, error)) handler {
+		return func(r *http.Request) (any, error) {
+			for _, c := range s.clusters {
+				for _, p := range c.NodePools {
+					for _, g := range p.groups {
+						if g.name == r.PathValue("group") && g.zone == r.PathValue("zone") {
+							return handle(g, r)
+						}
+					}
+				}
+			}
+			return nil, notFound(r.URL.Path)
+		}
+	}
+	return map[string]handler{
+		"GET " + manager: inGroup(func(g *instanceGroup, _ *http.Request) (any, error) {
+			return document{"name": g.name, "targetSize": len(g.instances), "instanceGroup": computeLink + "instanceGroups/" + g.name}, nil
+		}),
+		"POST " + manager + "/listManagedInstances": inGroup(func(g *instanceGroup, _ *http.Request) (any, error) {
+			var all []document
+			for _, one := range g.instances {
+				all = append(all, document{"instance": computeLink + path.Join("projects", g.cluster.project, "zones", g.zone, "instances", one), "currentAction": "NONE"})
+			}
+			return document{"managedInstances": all}, nil
+		}),
+		"POST " + manager + "/resize": inGroup(func(g *instanceGroup, r *http.Request) (any, error) {
+			size, err := strconv.Atoi(r.URL.Query().Get("size"))
+			if err != nil || size < 0 {
+				return nil, errors.New("size must be a number from 0")
+			}
+			return s.done(), g.resize(size)
+		}),
+		"POST " + manager + "/deleteInstances": inGroup(func(g *instanceGroup, r *http.Request) (any, error) {
+			var in struct{ Instances []string }
+			errs := []error{decodeAll(r, &in)}
+			for _, link := range in.Instances {
+				errs = append(errs, g.terminate(path.Base(link)))
+			}
+			return s.done(), errors.Join(errs...)
+		}),
+	}
+}
+
+// resize takes the oldest machines first, with their pods on them.
+func (g *instanceGroup) resize(size int) (err error) {
+	for err == nil && len(g.instances) < size {
+		one := fmt.Sprint("gke-", g.pool.Name, "-", g.cluster.server.next())
+		g.instances = append(g.instances, one)
+		err = g.register(one)
+	}
+	for err == nil && len(g.instances) > size {
+		err = g.terminate(g.instances[0])
+	}
+	return err
+}
+
+func (g *instanceGroup) terminate(name string) error {
+	i := slices.Index(g.instances, name)
+	if i < 0 {
+		return fmt.Errorf("%s is not a member of %s", name, g.name)
+	}
+	c := g.cluster
+	pods, err := c.kube.PodsOn(c.server.ctx, name)
+	for _, pod := range pods {
+		c.record(PodLost, g.pool, pod.Namespace+"/"+pod.Name)
+	}
+	g.instances = slices.Delete(g.instances, i, i+1)
+	return errors.Join(err, c.kube.RemoveNode(c.server.ctx, name))
+}
+
+var effects = map[string]corev1.TaintEffect{
+	"NO_SCHEDULE": corev1.TaintEffectNoSchedule, "PREFER_NO_SCHEDULE": corev1.TaintEffectPreferNoSchedule, "NO_EXECUTE": corev1.TaintEffectNoExecute,
+}
+
+// register makes an instance's Node, or brings its labels and taints up to date.
+func (g *instanceGroup) register(one string) error {
+	c, p := g.cluster, g.pool
+	if !p.registers() {
+		return nil
+	}
+	machine, _ := machineOf(p.Config.MachineType)
+	node := kube.Node{
+		Name: one, Zone: g.zone, ProviderID: "gce://" + path.Join(c.project, g.zone, one), KubeletVersion: "v" + p.Version,
+		Labels: map[string]string{
+			"cloud.google.com/gke-nodepool": p.Name, corev1.LabelInstanceTypeStable: p.Config.MachineType,
+			corev1.LabelTopologyRegion: c.region, corev1.LabelArchStable: "amd64",
+		},
+		Capacity: resources(machine.milliCPU, machine.mib), Allocatable: machine.allocatable(),
+	}
+	node.Capacity[corev1.ResourcePods] = *resource.NewQuantity(int64(p.MaxPodsConstraint.MaxPodsPerNode), resource.DecimalSI)
+	maps.Copy(node.Labels, p.Config.Labels)
+	for _, taint := range p.Config.Taints {
+		node.Taints = append(node.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: effects[taint.Effect]})
+	}
+	if p.Config.Spot {
+		node.Labels["cloud.google.com/gke-spot"] = "true"
+	}
+	if machine.arm {
+		node.Labels[corev1.LabelArchStable] = "arm64"
+		node.Taints = append(node.Taints, corev1.Taint{Key: corev1.LabelArchStable, Value: "arm64", Effect: corev1.TaintEffectNoSchedule})
+	}
+	return c.kube.AddNode(c.server.ctx, node)
+}
+
+type machine struct {
+	series        string
+	arm           bool
+	milliCPU, mib int
+}
+
+var machineName = regexp.MustCompile(`^(e2|n2d?|n4|c2|c3d?|c4a?|t2[ad])-(highcpu|standard|highmem)-(\d+)$`)
+
+func machineOf(name string) (machine, bool) {
+	if name == "e2-medium" {
+		return machine{"e2", false, 2000, 4096}, true
+	}
+	parts := machineName.FindStringSubmatch(name)
+	if parts == nil {
+		return machine{}, false
+	}
+	cpus, _ := strconv.Atoi(parts[3])
+	gibPerCPU := map[string]int{"highcpu": 1, "standard": 4, "highmem": 8}[parts[2]]
+	return machine{parts[1], parts[1] == "t2a" || parts[1] == "c4a", cpus * 1000, cpus * gibPerCPU << 10}, true
+}
+
+// allocatable follows GKE's published reservations.
+func (m machine) allocatable() corev1.ResourceList {
+	over := func(gib int) int { return max(0, m.mib-gib<<10) }
+	reserved := (25*m.mib-5*over(4)-10*over(8)-4*over(16)-4*over(128))/100 + 100
+	return resources(m.milliCPU-70-m.milliCPU/400, m.mib-reserved)
+}
+
+func resources(milliCPU, mib int) corev1.ResourceList {
+	return corev1.ResourceList{
+		corev1.ResourceCPU:    *resource.NewMilliQuantity(int64(milliCPU), resource.DecimalSI),
+		corev1.ResourceMemory: *resource.NewQuantity(int64(mib)<<20, resource.BinarySI),
+	}
+}
