@@ -114,6 +114,7 @@ func TestGKEPools(t *testing.T) {
 			web + "upgrade":                   "{maxUnavailable: 1}",
 			at + "nodePools.system.size":      remove,
 			at + "nodePools.system.autoscale": "{min: 3, max: 5}",
+			at + "nodePools.system.taints":    "[{key: system, effect: PreferNoSchedule}]",
 			at + "nodePools.system.upgrade":   "{strategy: blueGreen, batchSoak: 1m}",
 		})
 		s.up()
@@ -153,7 +154,7 @@ func TestGKEPools(t *testing.T) {
 
 		site.setBudget("web", 1)
 		s.edit(edits{
-			at + "drainTimeout": "2m", web + "size": "2",
+			at + "drainTimeout": "2m", web + "size": "2", "tags": remove, at + "gke.api": "{privateCidrs: [10.0.0.0/8]}",
 			at + "nodePools.system": "{instanceType: e2-standard-4, size: 2}",
 		})
 		s.up()
@@ -161,6 +162,9 @@ func TestGKEPools(t *testing.T) {
 		assert.True(t, site.group("web").Config.Spot)
 		assert.Equal(t, []int{1, 1}, site.spread("web"))
 		assert.Equal(t, []int{1, 1}, site.spread("system"))
+		assert.Empty(t, site.describe().ResourceLabels)
+		assert.True(t, site.describe().PrivateClusterConfig.EnablePrivateEndpoint)
+		assert.Empty(t, site.nodes("system")[0].Spec.Taints)
 		assert.False(t, site.group("system").Autoscaling.Enabled)
 		assert.Equal(t, "SURGE", site.group("system").UpgradeSettings.Strategy)
 		assert.Equal(t, 1, site.group("system").UpgradeSettings.MaxSurge)
@@ -168,10 +172,12 @@ func TestGKEPools(t *testing.T) {
 		site.awaitApp("web", 2)
 	})
 
-	s.step("a pool that was resized by hand is put right", func(t *testing.T) {
+	s.step("a pool that was resized by hand is put right, and the endpoint opens again", func(t *testing.T) {
 		_, manager, _ := strings.Cut(site.group("web").InstanceGroupURLs[0], "googleapis.com")
 		require.NoError(t, box.GCP().Call(t.Context(), http.MethodPost, manager+"/resize?size=3", "", nil))
+		s.edit(edits{at + "gke.api": "{publicCidrs: [203.0.113.0/24]}"})
 		s.up()
+		assert.False(t, site.describe().PrivateClusterConfig.EnablePrivateEndpoint)
 		assert.Equal(t, []int{1, 1}, site.spread("web"))
 		s.settled()
 	})
@@ -258,11 +264,29 @@ func TestGKEExample(t *testing.T) {
 		assert.Empty(t, site.did(gcpfake.PodLost, since))
 	})
 
+	s.step("a store leaves with its own node, and a copy is restored onto a shared pool", func(t *testing.T) {
+		leaving, since := site.databasePods("payments", "tikv")[3].Spec.NodeName, len(box.GCP().Journal())
+		s.edit(edits{payments + ".tikv.replicas": "3", "sites.belgium.tidbClusters.copy": `{version: v8.5.7,
+			pd: {pool: system}, tikv: {pool: system}, tidb: {pool: system}, restore: {snapshot: "gs://` + bucket + `/some/snapshot"}}`})
+		s.up()
+		assert.NotContains(t, site.nodeNames("payments.tikv"), leaving)
+		assert.Equal(t, []int{1, 1, 1}, site.spread("payments.tikv"))
+		assert.Empty(t, site.did(gcpfake.PodLost, since))
+		requireDatabasesRun(s, site.key, site.cluster)
+		assert.Equal(t, map[string]any{"projectId": site.project, "bucket": bucket, "prefix": "some/snapshot"}, plain.At(site.objects("copy", "restores")[0], "spec", "gcs"))
+	})
+
 	s.step("a removed database's backups no longer expire", func(t *testing.T) {
 		s.edit(edits{payments: remove, "allow": "[{path: " + payments + ", action: delete}]"})
 		s.up()
 		assert.Empty(t, site.groups("payments.tikv"))
 		assert.Nil(t, lifecycle())
+	})
+
+	s.step("destroy deletes the disks of a database that is still there", func(t *testing.T) {
+		volume := must(site.Client().CoreV1().PersistentVolumes().Get(t.Context(), site.claims("copy")["tikv-copy-tikv-0"], metav1.GetOptions{}))
+		s.destroy()
+		assert.ErrorContains(t, box.GCP().Call(t.Context(), http.MethodGet, "/compute/v1/"+volume.Spec.CSI.VolumeHandle, "", nil), "Not found")
 	})
 
 	if upstream := sandbox.FindUpstream(".."); upstream != "" {

@@ -48,19 +48,10 @@ func (t Table[T]) Compare(at problem.Path, old, now T) []Change {
 func (t Table[T]) RefuseLacking(at problem.Path, value T, problems *problem.List) {
 	var unset T
 	for _, field := range t.differing("", reflect.ValueOf(unset), reflect.ValueOf(value)) {
-		if remedy := t.lacking(field); remedy != "" {
+		if remedy := t[string(field)].Lacking; remedy != "" {
 			problems.Unreadable(at.Field(string(field)), "%s", remedy)
 		}
 	}
-}
-
-func (t Table[T]) lacking(field problem.Path) string {
-	for key, row := range t {
-		if row.Lacking != "" && field.Within(problem.Path(key)) {
-			return row.Lacking
-		}
-	}
-	return ""
 }
 
 func (t Table[T]) differing(at problem.Path, old, now reflect.Value) []problem.Path {

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/golden"
@@ -31,6 +32,9 @@ var sections = []struct {
 	{"Pools on EKS", "Under `sites.<site>.nodePools.<pool>`. The keys from `instanceType` to `tuning`, but for `spot`, also go under a\n" +
 		"component's `nodes`. A `replace` needs `shoal:allow` only where pods on the pool have volumes. Nodes with a\n" +
 		"database on their local disks are never rolled or replaced, and a type too small for the running pods is refused.", awsspec.PoolImpact().Entries()},
+	{"GKE", "Under `sites.<site>.gke`.", gcpspec.SiteImpact().Entries()},
+	{"Pools on GKE", "In the same places as on EKS, and with the same need for `shoal:allow`. A group is one GKE node pool.\n" +
+		"The machine and its disk, `kubelet`, the Linux settings and `tags` each roll the nodes once.", gcpspec.PoolImpact().Entries()},
 	{"TiDB Operator", "Under `sites.<site>.tidbOperator`.", tidbspec.OperatorImpact().Entries()},
 	{"Databases", "Under `sites.<site>.tidbClusters.<database>`.", tidbspec.ClusterImpact().Entries()},
 	{"Components", "Under a database's `pd`, `tikv`, `tidb`, `tiflash`, `ticdc`, `tiproxy` or `monitoring`. Only `tiproxy` has\n" +

@@ -18,7 +18,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
-// endpoint stands for every API. The drift survey calls AWS itself, and goes on when refused.
+// endpoint stands for every API. The drift survey calls the cloud itself, and goes on when refused.
 var endpoint string
 
 func TestMain(m *testing.M) {
@@ -26,13 +26,15 @@ func TestMain(m *testing.M) {
 	defer server.Close()
 	endpoint = server.URL
 	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "GOOGLE_") {
 			must(os.Unsetenv(name))
 		}
 	}
 	for name, value := range map[string]string{
 		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+		"GOOGLE_OAUTH_ACCESS_TOKEN": "test", "GOOGLE_CONTAINER_CUSTOM_ENDPOINT": endpoint + "/",
+		"GOOGLE_COMPUTE_CUSTOM_ENDPOINT": endpoint + "/", "GOOGLE_STORAGE_CUSTOM_ENDPOINT": endpoint + "/",
 	} {
 		must(os.Setenv(name, value))
 	}
@@ -149,6 +151,10 @@ func computed(id resourceID) object {
 		return object{"latestVersion": 1}
 	case "aws:iam/openIdConnectProvider:OpenIdConnectProvider":
 		return object{"arn": "arn:aws:iam::123456789012:oidc-provider/oidc.example.com/" + id.name}
+	case "gcp:container/cluster:Cluster":
+		return object{"endpoint": strings.TrimPrefix(endpoint, "http://"), "masterAuth": object{"clusterCaCertificate": "Y2E="}}
+	case "gcp:serviceaccount/account:Account":
+		return object{"name": id.name, "email": id.name + "@example.com", "member": "serviceAccount:" + id.name + "@example.com"}
 	case "kubernetes:core/v1:Service":
 		return object{"status": object{"loadBalancer": object{"ingress": []any{object{"hostname": "balancer.example.com"}}}}}
 	}
@@ -175,6 +181,9 @@ func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	case "aws:ec2/getSubnet:getSubnet":
 		id := text("id")
 		result = object{"vpcId": "vpc-00000001", "availabilityZone": "us-west-2" + id[len(id)-1:]}
+	case "gcp:compute/getSubnetwork:getSubnetwork":
+		ranges := []any{object{"rangeName": "pods"}, object{"rangeName": "services"}, object{"rangeName": "spare"}}
+		result = object{"network": "global/networks/shared", "ipCidrRange": "10.8.0.0/20", "secondaryIpRanges": ranges}
 	default:
 		return nil, fmt.Errorf("%s has no mock", args.Token)
 	}

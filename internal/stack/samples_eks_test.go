@@ -92,6 +92,9 @@ func ec2Samples(larger string, tuned bool) samples {
 		"kubernetesVersion": {to: `"1.36"`, want: rolling, given: given(`kubernetesVersion="1.35"`, `~kubernetesVersion="1.36"`)},
 	}
 	maps.Copy(all, hostSamples(tuned))
+	for field, one := range gkeOnlySamples() {
+		all[field] = sample{to: one.to, never: "on EKS"}
+	}
 	return all
 }
 

@@ -44,7 +44,7 @@ func portable(block string, base stacktest.File) platform {
 		p.samples.add(anyPart(role), partSamples(role), dedicated(role))
 		monitor := role == tidbspec.Monitor
 		p.samples.add(anyPart(role), samples{"nodes": {
-			to: "{}", also: "pool=-", at: "pool", want: pick(monitor, refused, rolling), shows: "orders." + string(role) + "/template",
+			to: "{}", also: "pool=-", at: "pool", want: pick(monitor, refused, rolling), shows: "orders." + string(role) + "/settings",
 			given: given(pick(monitor, "pool=data", "pool=data; replicas=3")),
 		}})
 	}
@@ -97,8 +97,8 @@ func databaseSamples() samples {
 		"backup.log":           {to: "true", want: inPlace, given: backup},
 		"backup.bucket":        {to: "our-bucket", want: inPlace, given: backup, shows: "our-bucket"},
 		"restore":              {to: `{snapshot: "s3://old/one"}`, want: refused},
-		"restore.snapshot":     {to: "s3://old/second", want: refused, given: restore, shows: "second"},
-		"restore.log":          {to: "s3://old/second", want: refused, given: restore, shows: "second"},
+		"restore.snapshot":     {to: "s3://old/elsewhere", want: refused, given: restore, shows: "elsewhere"},
+		"restore.log":          {to: "s3://old/elsewhere", want: refused, given: restore, shows: "elsewhere"},
 		"restore.time":         {to: `"2026-02-03T00:00:00Z"`, want: refused, given: restore},
 		"restore.region":       {to: "eu-west-1", want: refused, given: restore, shows: "eu-west-1"},
 
@@ -172,5 +172,25 @@ func poolSamples() samples {
 		"taints[].key":    {to: "[{key: c, value: b, effect: NoSchedule}]", want: inPlace, given: tainted},
 		"taints[].value":  {to: "[{key: a, value: c, effect: NoSchedule}]", want: inPlace, given: tainted},
 		"taints[].effect": {to: "[{key: a, value: b, effect: PreferNoSchedule}]", want: inPlace, given: tainted},
+	}
+}
+
+// gkeOnlySamples are the fields of a machine that only GKE honours.
+func gkeOnlySamples() samples {
+	blueGreen := given("upgrade.strategy=blueGreen")
+	return samples{
+		"kubelet.cpuCfsQuotaPeriod": {to: "47ms", want: rolling, shows: "47ms"},
+
+		"disk.type":       {to: "pd-standard", want: rolling, shows: "pd-standard"},
+		"cgroupMode":      {to: "v1", want: rolling, shows: "CGROUP_MODE_V1"},
+		"localSsds":       {to: "2", want: replace, shows: "localSsdCount"},
+		"unlistedSysctls": {to: "[kernel.new_key]", want: inPlace, unlocks: "sysctls={kernel.new_key: 1}"},
+
+		"upgrade.strategy":       {to: "blueGreen", want: inPlace, shows: "BLUE_GREEN"},
+		"upgrade.maxSurge":       {to: "3", want: inPlace},
+		"upgrade.maxUnavailable": {to: "1", want: inPlace},
+		"upgrade.batchNodes":     {to: "2", want: inPlace, given: blueGreen},
+		"upgrade.batchSoak":      {to: "47s", want: inPlace, given: blueGreen, shows: "47s"},
+		"upgrade.soak":           {to: "47m", want: inPlace, given: blueGreen, shows: "2820s"},
 	}
 }

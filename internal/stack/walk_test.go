@@ -20,7 +20,7 @@ import (
 )
 
 // platforms are walked in turn. Each needs a sample for every field outside the others' blocks.
-var platforms = []platform{eksPlatform()}
+var platforms = []platform{eksPlatform(), gkePlatform()}
 
 type platform struct {
 	// block is the platform's key in a site.

@@ -18,9 +18,13 @@ import (
 type rule struct{ edit, at, remedy string }
 
 func check(t *testing.T, under string, warning bool, rules []rule) {
+	checkOn(t, stacktest.EKS, under, warning, rules)
+}
+
+func checkOn(t *testing.T, base stacktest.File, under string, warning bool, rules []rule) {
 	for _, r := range rules {
 		t.Run(r.edit[:min(len(r.edit), 80)], func(t *testing.T) {
-			_, problems := stackfile.Load(stacktest.EKS.Edit(under, r.edit).Config(t))
+			_, problems := stackfile.Load(base.Edit(under, r.edit).Config(t))
 			found, at := problems.Errors, problem.Path(stacktest.Resolve(under, r.at))
 			if warning {
 				require.NoError(t, problems.Err())

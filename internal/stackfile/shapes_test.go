@@ -34,8 +34,10 @@ func keysOf(at, key string, of reflect.Type) []string {
 func TestNoValueInAnyPlacePanics(t *testing.T) {
 	for _, path := range keysOf("", "", reflect.TypeFor[stackfile.File]()) {
 		for _, value := range []string{"null", "-1", "2147483647", "x", "[null]", "{a: null}"} {
-			config := stacktest.EKS.Edit(path, "="+value).Config(t)
-			assert.NotPanics(t, func() { stackfile.Load(config) }, "%s: %s", path, value)
+			for _, base := range []stacktest.File{stacktest.EKS, stacktest.GKE} {
+				config := base.Edit(path, "="+value).Config(t)
+				assert.NotPanics(t, func() { stackfile.Load(config) }, "%s: %s", path, value)
+			}
 		}
 	}
 }

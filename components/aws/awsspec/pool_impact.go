@@ -13,6 +13,7 @@ var groupsOf poolimpact.Groups[Group] = func(p nodespec.Assigned) []Group { retu
 // PoolImpact says what editing each field of a Pool does.
 func PoolImpact() change.Table[nodespec.Assigned] {
 	rolls := poolimpact.Row{Impact: change.Rolling, Reason: poolimpact.NodesRoll}
+	paced := poolimpact.Row{Lacking: "cannot be set on EKS, where nodes are replaced one at a time; remove it"}
 	return groupsOf.Table("`replace` with another architecture, or with fallback types", poolimpact.Table{
 		"fallbackTypes": {Impact: change.Replace, Reason: poolimpact.GroupSwapped},
 		"tags":          {Impact: change.InPlace, Reason: "groups, Auto Scaling groups and instances are tagged"},
@@ -28,7 +29,9 @@ func PoolImpact() change.Table[nodespec.Assigned] {
 		"unlistedSysctls":           {Lacking: "has no effect on EKS, which takes any sysctl; remove it"},
 		"cgroupMode":                {Lacking: "is always v2 on EKS; remove it"},
 		"localSsds":                 {Lacking: "follows the instance type on EKS; remove it, and use a type with local disks, such as i4g.4xlarge"},
-		"upgrade":                   {Lacking: "cannot be set on EKS, where nodes are replaced one at a time; remove it"},
+
+		"upgrade.strategy": paced, "upgrade.maxSurge": paced, "upgrade.maxUnavailable": paced,
+		"upgrade.batchNodes": paced, "upgrade.batchSoak": paced, "upgrade.soak": paced,
 	})
 }
 

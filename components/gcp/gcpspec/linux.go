@@ -113,7 +113,7 @@ func (p Pool) validateLinux(at problem.Path, version string, problems *problem.L
 	}
 	for i, key := range p.UnlistedSysctls {
 		if _, set := p.Sysctls[key]; !set {
-			problems.Add(at.Field("unlistedSysctls").Index(i), "%q is not in sysctls; set it there, or remove it here", key)
+			problems.Warn(at.Field("unlistedSysctls").Index(i), "%q is not in sysctls; set it there, or remove it here", key)
 		}
 	}
 	p.validateSysctlPairs(at.Field("sysctls"), problems)

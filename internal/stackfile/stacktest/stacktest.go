@@ -52,6 +52,31 @@ sites:
         tidb: {pool: data}
 `
 
+// GKE is the same site on GKE.
+const GKE File = `
+sites:
+  west:
+    kubernetesVersion: "1.34"
+    gke:
+      project: my-project
+      region: us-west1
+      zones: [us-west1-a, us-west1-b, us-west1-c]
+      api: {publicCidrs: [203.0.113.0/24]}
+    nodePools:
+      system: {instanceType: e2-standard-4, size: 3}
+      apps: {instanceType: n2-standard-4, size: 3}
+      data: {instanceType: n2-highmem-16, size: 3}
+    tidbClusters:
+      orders:
+        version: v8.5.7
+        pd: {pool: data}
+        tikv: {pool: data}
+        tidb: {pool: data}
+`
+
+// ExistingNetwork is a value for gke.vpc.
+const ExistingNetwork = "{network: shared, subnet: nodes, podRange: pods, serviceRange: services, controlPlaneCidr: 172.16.0.0/28}"
+
 // Edit applies edits such as "size=3; disk={size: 80Gi}; autoscale=-", where "-" removes a key.
 // Paths start at under. One that begins with "/" starts at the top, and one with "~" at the site.
 // A malformed edit panics.
