@@ -2,6 +2,7 @@ package gcp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,10 +85,14 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if err != nil {
 		return nil, err
 	}
+	opened, err := step.New(c.run, name+"/endpoint", step.Work[bool]{Input: c.private(), Apply: c.openEndpoint}, pulumi.Parent(c), step.After(checked))
+	if err != nil {
+		return nil, err
+	}
 	if err := c.createNodeAccount(); err != nil {
 		return nil, err
 	}
-	c.cluster, err = container.NewCluster(ctx, name+"/cluster", c.clusterArgs(), pulumi.Parent(c), pulumi.Protect(args.Protect), step.After(checked),
+	c.cluster, err = container.NewCluster(ctx, name+"/cluster", c.clusterArgs(), pulumi.Parent(c), pulumi.Protect(args.Protect), step.After(checked, opened),
 		// These only shape the default pool, which GKE insists on and the provider deletes at once.
 		// The provider would move every pool to new nodeLocations, without a drain.
 		pulumi.IgnoreChanges([]string{"nodeConfig", "nodeLocations", "initialNodeCount"}),
@@ -117,6 +122,24 @@ func (c *ControlPlane) checkTrack(ctx context.Context, old *gkefleet.Track) erro
 	err = fmt.Errorf("could not check kubernetesVersion against the release channel: %w", err)
 	if c.run.DryRun() {
 		c.run.Warnings(c)(err.Error())
+		return nil
+	}
+	return err
+}
+
+func (c *ControlPlane) private() bool { return len(c.spec.API.PublicCIDRs) == 0 }
+
+// openEndpoint goes ahead of the provider, which sends the authorised networks first. GKE refuses
+// a public one while the endpoint is private.
+func (c *ControlPlane) openEndpoint(ctx context.Context, wasPrivate *bool) error {
+	if wasPrivate == nil || c.private() {
+		return nil
+	}
+	cloud, err := c.cloud()
+	if err == nil {
+		err = cloud.OpenEndpoint(ctx, c.run.Progress(c))
+	}
+	if errors.Is(err, gcpapi.ErrNotFound) { // The cluster is yet to be made.
 		return nil
 	}
 	return err
@@ -175,7 +198,7 @@ func (c *ControlPlane) clusterArgs() *container.ClusterArgs {
 			ClusterSecondaryRangeName: pulumi.String(c.vpc.podRange), ServicesSecondaryRangeName: pulumi.String(c.vpc.serviceRange),
 		},
 		PrivateClusterConfig: container.ClusterPrivateClusterConfigArgs{
-			EnablePrivateNodes: yes, EnablePrivateEndpoint: pulumi.Bool(len(c.spec.API.PublicCIDRs) == 0), MasterIpv4CidrBlock: pulumi.String(c.vpc.controlPlaneCIDR),
+			EnablePrivateNodes: yes, EnablePrivateEndpoint: pulumi.Bool(c.private()), MasterIpv4CidrBlock: pulumi.String(c.vpc.controlPlaneCIDR),
 		},
 		// Otherwise any virtual machine of any Google customer is authorised too.
 		MasterAuthorizedNetworksConfig: container.ClusterMasterAuthorizedNetworksConfigArgs{CidrBlocks: authorised, GcpPublicCidrsAccessEnabled: no},

@@ -43,6 +43,8 @@ type instanceGroup struct {
 
 func (c *Cloud) location() string { return "projects/" + c.Project + "/locations/" + c.Region }
 
+func (c *Cloud) cluster() string { return c.location() + "/clusters/" + c.Cluster }
+
 // Survey reads every node pool of the cluster.
 func (c *Cloud) Survey(ctx context.Context) (Survey, error) {
 	return c.survey(ctx, func(string) bool { return true })
@@ -58,7 +60,7 @@ func (c *Cloud) survey(ctx context.Context, wanted func(name string) bool) (Surv
 			}
 		}
 	}
-	if err := c.Container.Call(ctx, http.MethodGet, c.location()+"/clusters/"+c.Cluster+"/nodePools", nil, &list); err != nil {
+	if err := c.Container.Call(ctx, http.MethodGet, c.cluster()+"/nodePools", nil, &list); err != nil {
 		return nil, err
 	}
 	survey := Survey{}

@@ -22,7 +22,7 @@ type Track struct {
 // Conflicts lists what GKE would reject or ignore in a new track. old is nil for the first.
 func (c *Cloud) Conflicts(ctx context.Context, now Track, old *Track) (*problem.List, error) {
 	var cluster struct{ CurrentMasterVersion string }
-	if err := c.Container.Call(ctx, http.MethodGet, c.location()+"/clusters/"+c.Cluster, nil, &cluster); err != nil && !errors.Is(err, gcpapi.ErrNotFound) {
+	if err := c.Container.Call(ctx, http.MethodGet, c.cluster(), nil, &cluster); err != nil && !errors.Is(err, gcpapi.ErrNotFound) {
 		return nil, err
 	}
 	offered, err := c.minorsIn(ctx, now.Channel)

@@ -11,12 +11,14 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// Pool, Row and Table shorten the platforms' tables.
-type (
-	Pool  = nodespec.Assigned
-	Row   = change.Row[Pool]
-	Table = change.Table[Pool]
-)
+// Pool is what the rows compare.
+type Pool = nodespec.Assigned
+
+// Row is one field of a Pool.
+type Row = change.Row[Pool]
+
+// Table is the rows of one platform.
+type Table = change.Table[Pool]
 
 // The reasons that the platforms' own rows repeat.
 const (
