@@ -40,7 +40,7 @@ func TestGKEPools(t *testing.T) {
 		assert.Equal(t, map[string]string{"roles/container.defaultNodeServiceAccount": ""},
 			site.roles(config.ServiceAccount, http.MethodPost, "/resourcemanager/v1/projects/test-project:getIamPolicy"))
 		assert.Equal(t, []int{1, 1}, site.spread("web"))
-		site.runApp("web", 2, 1)
+		site.runApp("shop", 2, 1)
 	})
 
 	s.step("values that would break a pool are refused", func(*testing.T) {
@@ -67,7 +67,7 @@ func TestGKEPools(t *testing.T) {
 		assert.Empty(s.t, site.did(gcpfake.PoolDeleted, since))
 		assert.Empty(s.t, site.did(gcpfake.PodLost, since))
 		assert.NotSubset(s.t, site.nodeNames("web"), nodes[:1], "the nodes did not roll")
-		assert.Equal(s.t, 1, site.mostDown("web-", pods))
+		assert.Equal(s.t, 1, site.mostDown("shop-", pods))
 		return site.group("web").Config
 	}
 
@@ -146,13 +146,14 @@ func TestGKEPools(t *testing.T) {
 
 	s.step("a budget holds a pool that GKE would delete", func(t *testing.T) {
 		old, since := site.group("web").Name, len(box.GCP().Journal())
-		site.setBudget("web", 0)
+		site.setBudget("shop", 0)
 		s.edit(edits{web + "spot": "true"})
-		s.upFails("is held by the disruption budget default/web")
+		failed := s.upFails("is held by the disruption budget default/shop")
+		assert.Contains(t, failed.said, "nothing was deleted")
 		assert.Len(t, site.groups("web"), 2)
 		assert.Empty(t, site.did(gcpfake.PoolDeleted, since))
 
-		site.setBudget("web", 1)
+		site.setBudget("shop", 1)
 		s.edit(edits{
 			at + "drainTimeout": "2m", web + "size": "2", "tags": remove, at + "gke.api": "{privateCidrs: [10.0.0.0/8]}",
 			at + "nodePools.system": "{instanceType: e2-standard-4, size: 2}",
@@ -169,7 +170,7 @@ func TestGKEPools(t *testing.T) {
 		assert.Equal(t, "SURGE", site.group("system").UpgradeSettings.Strategy)
 		assert.Equal(t, 1, site.group("system").UpgradeSettings.MaxSurge)
 		assert.Empty(t, site.did(gcpfake.PodLost, since))
-		site.awaitApp("web", 2)
+		site.awaitApp("shop", 2)
 	})
 
 	s.step("a pool that was resized by hand is put right, and the endpoint opens again", func(t *testing.T) {
@@ -184,7 +185,7 @@ func TestGKEPools(t *testing.T) {
 
 	s.step("destroy leaves nothing", func(t *testing.T) {
 		network := site.describe().Network
-		site.setBudget("web", 0)
+		site.setBudget("shop", 0)
 		s.destroy()
 		for _, path := range []string{site.path(), "/compute/v1/" + network} {
 			assert.ErrorContains(t, box.GCP().Call(t.Context(), http.MethodGet, path, "", nil), "Not found")

@@ -37,7 +37,7 @@ func TestUpgrades(t *testing.T) {
 		s.refused(edits{version: "1.33", pools + "web.sise": "3"}, version+": arrived as the number 1.33", `did you mean "size"`)
 		s.refused(edits{"sites": remove}, "sites: is missing or empty")
 	})
-	s.step("nothing moves when AWS publishes something newer", func(t *testing.T) {
+	s.step("nothing moves when AWS publishes something newer", func(*testing.T) {
 		box.EKS().PublishAddons()
 		box.EKS().PublishRelease("1.32")
 		s.settled()

@@ -100,6 +100,9 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if err != nil {
 		return nil, err
 	}
+	if _, err := step.New(c.run, name+"/landed", step.Work[gkefleet.Track]{Input: c.track(), Apply: c.confirm}, pulumi.Parent(c), step.After(c.cluster)); err != nil {
+		return nil, err
+	}
 	if err := c.connect(); err != nil {
 		return nil, err
 	}
@@ -125,6 +128,14 @@ func (c *ControlPlane) checkTrack(ctx context.Context, old *gkefleet.Track) erro
 		return nil
 	}
 	return err
+}
+
+func (c *ControlPlane) confirm(ctx context.Context, _ *gkefleet.Track) error {
+	cloud, err := c.cloud()
+	if err != nil {
+		return err
+	}
+	return cloud.Confirm(ctx, c.track())
 }
 
 func (c *ControlPlane) private() bool { return len(c.spec.API.PublicCIDRs) == 0 }

@@ -98,7 +98,7 @@ func (p *NodePool) groupName(group gcpspec.Group) string {
 func (p *NodePool) plan() ([]int, error) {
 	fewest, most := p.spec.Bounds()
 	autoscaled := p.spec.Autoscale != nil
-	p.settings = gkefleet.Settings{Sysctls: p.spec.NodeSysctls(), Plan: shrink.Plan{
+	p.settings = gkefleet.Settings{Nodes: p.nodes(), Plan: shrink.Plan{
 		Shape:        sizing.Shape{Min: fewest, Max: most, Autoscaled: autoscaled && p.spec.Zonal, Floating: autoscaled && !p.spec.Zonal, Dedicated: p.spec.Dedicated},
 		DrainTimeout: p.drainTimeout.String(),
 	}}

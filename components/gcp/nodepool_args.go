@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/gkefleet"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/sizing"
 )
@@ -44,6 +46,16 @@ func (p *NodePool) groupArgs(group gcpspec.Group, start sizing.Scaling) *contain
 	return args
 }
 
+// nodes is what the pool's settings step expects to read back.
+func (p *NodePool) nodes() gkefleet.Nodes {
+	spec, kubelet := p.spec, p.spec.Kubelet
+	nodes := gkefleet.Nodes{MachineType: spec.InstanceType, DiskType: spec.Disk.Type, DiskSizeGB: spec.Disk.Size.MiB() >> 10}
+	nodes.Kubelet.CPUManagerPolicy, nodes.Kubelet.PodPidsLimit = kubelet.CPUManagerPolicy, *cmp.Or(kubelet.PodPidsLimit, new(0))
+	nodes.Kubelet.CPUCFSQuota, nodes.Kubelet.CPUCFSQuotaPeriod = *kubelet.CPUCFSQuota, kubelet.CPUCFSQuotaPeriod
+	nodes.Linux.CgroupMode, nodes.Linux.Sysctls = "CGROUP_MODE_"+strings.ToUpper(spec.CgroupMode), spec.NodeSysctls()
+	return nodes
+}
+
 // nodeConfig always has the kubelet, Linux and metadata blocks. GKE returns them anyway, and
 // this provider fails when it tries to remove one.
 func (p *NodePool) nodeConfig() container.NodePoolNodeConfigArgs {
@@ -70,7 +82,7 @@ func (p *NodePool) nodeConfig() container.NodePoolNodeConfigArgs {
 			CpuCfsQuota: pulumi.Bool(*spec.Kubelet.CPUCFSQuota), CpuCfsQuotaPeriod: pulumi.String(spec.Kubelet.CPUCFSQuotaPeriod),
 		},
 		LinuxNodeConfig: container.NodePoolNodeConfigLinuxNodeConfigArgs{
-			CgroupMode: pulumi.String("CGROUP_MODE_" + strings.ToUpper(spec.CgroupMode)), Sysctls: pulumi.ToStringMap(spec.NodeSysctls()),
+			CgroupMode: pulumi.String(p.settings.Nodes.Linux.CgroupMode), Sysctls: pulumi.ToStringMap(spec.NodeSysctls()),
 		},
 	}
 	if spec.Role != "" {

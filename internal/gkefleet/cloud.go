@@ -30,7 +30,7 @@ type Cloud struct {
 type Survey map[string]nodePool
 
 type nodePool struct {
-	sysctls map[string]string
+	nodes Nodes
 	// zones are sorted.
 	zones []instanceGroup
 }
@@ -55,9 +55,7 @@ func (c *Cloud) survey(ctx context.Context, wanted func(name string) bool) (Surv
 		NodePools []struct {
 			Name              string
 			InstanceGroupURLs []string
-			Config            struct {
-				LinuxNodeConfig struct{ Sysctls map[string]string }
-			}
+			Config            Nodes
 		}
 	}
 	if err := c.Container.Call(ctx, http.MethodGet, c.cluster()+"/nodePools", nil, &list); err != nil {
@@ -68,7 +66,7 @@ func (c *Cloud) survey(ctx context.Context, wanted func(name string) bool) (Surv
 		if !wanted(found.Name) {
 			continue
 		}
-		pool := nodePool{sysctls: found.Config.LinuxNodeConfig.Sysctls}
+		pool := nodePool{nodes: found.Config}
 		for _, address := range slices.Sorted(slices.Values(found.InstanceGroupURLs)) {
 			_, within, _ := strings.Cut(address, "/projects/")
 			group := instanceGroup{path: "projects/" + within, zone: path.Base(path.Dir(path.Dir(within)))}

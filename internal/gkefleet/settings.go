@@ -3,7 +3,6 @@ package gkefleet
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/shoal-iac/shoal/internal/shrink"
@@ -13,7 +12,7 @@ import (
 // Settings is what a pool asks of its running node pools.
 type Settings struct {
 	shrink.Plan
-	Sysctls map[string]string `json:"sysctls,omitempty"`
+	Nodes Nodes `json:"nodes"`
 	// Repairs goes up when the sizes have drifted, which makes the engine apply the settings again.
 	Repairs int `json:"repairs,omitempty"`
 }
@@ -24,7 +23,7 @@ func (s Settings) Drifted(survey Survey) bool {
 	return err != nil || !slices.Equal(counts, s.Wanted(counts, nil)) || sizing.Sum(counts) > s.Max
 }
 
-// Apply checks that the sysctls have landed, adds machines, and waits until those are ready. It removes none.
+// Apply checks that the nodes' settings have landed, adds machines, and waits until those are ready. It removes none.
 func (c *Cloud) Apply(ctx context.Context, pool shrink.Pool, now, before Settings) error {
 	survey, err := c.surveyOf(ctx, now.Groups)
 	if err != nil {
@@ -34,11 +33,8 @@ func (c *Cloud) Apply(ctx context.Context, pool shrink.Pool, now, before Setting
 	if err != nil {
 		return err
 	}
-	// The provider leaves an emptied map out of its request, and GKE does not promise to clear it.
-	for _, name := range now.Groups {
-		if live := survey[name].sysctls; !maps.Equal(live, now.Sysctls) {
-			return fmt.Errorf("GKE has left node pool %s with the sysctls %v; run `pulumi up --refresh`, and if they stay, rename the pool to get new nodes", name, live)
-		}
+	if err := now.confirm(survey); err != nil {
+		return err
 	}
 	grown := false
 	for i, wanted := range now.Wanted(counts, nil) {

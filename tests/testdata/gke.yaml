@@ -16,4 +16,4 @@ config:
         web:
           instanceType: n2-standard-4
           size: 2
-          labels: {app: web}
+          labels: {app: shop}
