@@ -114,12 +114,13 @@ func TestDatabaseEdits(t *testing.T) {
 		requireGentle(t, site.apply(edits{db + "tikv.nodes.instanceType": "m7g.2xlarge"}))
 		site.requirePlaced("shop", "tikv", "shop.tikv", 4)
 	})
-	s.step("and so does replacing them, which needs permission", func(t *testing.T) {
+	s.step("and so does replacing them while scaling in, which needs permission", func(t *testing.T) {
 		const allowance = "{path: " + db + "tikv.nodes.instanceType, action: replace}"
 		claims := site.claims("shop")
 		s.refused(edits{db + "tikv.nodes.instanceType": "m7i.2xlarge"}, allowance)
-		requireGentle(t, site.apply(edits{db + "tikv.nodes.instanceType": "m7i.2xlarge", "allow": "[" + allowance + "]"}))
-		site.requirePlaced("shop", "tikv", "shop.tikv", 4)
+		requireGentle(t, site.apply(edits{db + "tikv.nodes.instanceType": "m7i.2xlarge", db + "tikv.replicas": "3", "allow": "[" + allowance + "]"}))
+		site.requirePlaced("shop", "tikv", "shop.tikv", 3)
+		assert.Len(t, site.nodes("shop.tikv"), 3)
 		assert.Equal(t, claims, site.claims("shop"))
 	})
 	s.step("components come, move and go", func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/plain"
@@ -62,7 +63,7 @@ func compare(old, now stackfile.File) []change.Change {
 			changes = append(changes, compareSite(name, before, after)...)
 		}
 	}
-	return changes
+	return append(changes, refuseMovedNames(old, now)...)
 }
 
 func withDatabases(site stackfile.Site) string {
@@ -116,7 +117,7 @@ func following(site stackfile.Site, version string) stackfile.Site {
 	site = plain.Clone(site)
 	for name, pool := range site.Pools("") {
 		if pool.KubernetesVersion == site.KubernetesVersion {
-			site.SetPoolVersion(name, version)
+			site.EditMachine(name, func(machine *nodespec.Machine) { machine.KubernetesVersion = version })
 		}
 	}
 	site.KubernetesVersion = version

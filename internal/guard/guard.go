@@ -15,11 +15,13 @@ type Deployed struct {
 	stackfile.File
 	// Protected has the sites and databases whose resources have Pulumi's protect flag.
 	Protected map[problem.Path]bool
+	// Unfinished lists the databases that have never been ready, or whose restore has not succeeded.
+	Unfinished []problem.Path
 }
 
 // AsDeployed is the outcome of a successful update with the file.
 func AsDeployed(file stackfile.File) Deployed {
-	deployed := Deployed{file, map[problem.Path]bool{}}
+	deployed := Deployed{File: file, Protected: map[problem.Path]bool{}}
 	for name, site := range file.Sites {
 		deployed.Protected[stackfile.SitePath(name)] = Protects(file, name, "")
 		for database := range site.TidbClusters {
@@ -50,6 +52,11 @@ func destroys(allowance stackfile.Allowance, site, database string) bool {
 // A change that lacks permission keeps its impact, and its reason says what to add.
 func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 	changes, problems := compare(old.File, now), &problem.List{}
+	for i, one := range changes {
+		if slices.ContainsFunc(old.Unfinished, func(database problem.Path) bool { return one.Path == database.Field("restore") }) && !isRefused(one) {
+			changes[i].Verdict = change.Is(change.Refused, "the restore has not succeeded, so clients would be given part of the data; correct it")
+		}
+	}
 	used := map[stackfile.Allowance]bool{}
 	for i, one := range changes {
 		wanted := stackfile.Allowance{Path: one.Path, Action: one.Impact}
@@ -62,6 +69,8 @@ func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 		case obstacle != "":
 			changes[i].Reason += "; " + obstacle
 			problems.Add(one.Path, "%s", changes[i].Reason)
+		case one.Impact == change.Refused && slices.ContainsFunc(old.Unfinished, one.Path.Within):
+			problems.Add(one.Path, "%s; as this database has never been in use, you can instead remove it and run `pulumi up`, delete its namespace, and declare it again", one.Reason)
 		case one.Impact == change.Refused:
 			problems.Add(one.Path, "%s", one.Reason)
 		case one.Risky:

@@ -132,6 +132,8 @@ func TestDatabaseEdits(t *testing.T) {
 		{"pd={replicas: 5}", "pd.replicas=3", "pd.replicas", inPlace, passes, ""},
 		{"", "tls.internal=true", "tls.internal", refused, fails, "restore a backup"},
 		{"tls.internal=true", "tls=-", "tls.internal", refused, fails, "restore a backup"},
+		{"dns={name: a.example.com, zoneId: Z00000001}", "dns=-; ~tidbClusters.copy={version: v8.5.7, dns: {name: a.example.com, zoneId: Z00000001}}",
+			"~tidbClusters.copy.dns.name", refused, fails, "first remove dns there"},
 		{"tls.clients=true", "dns={name: a.example.com, zoneId: Z00000001}", "dns", rolling, passes, "(2 pods)"},
 		{"", "=-", "", deletes, fails, "its volumes and backups are kept"},
 		{"tiflash={}", "tiflash.replicas=1", "tiflash.replicas", inPlace, warns, "SET TIFLASH REPLICA"},

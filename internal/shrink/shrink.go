@@ -31,61 +31,76 @@ type Machine struct {
 // machines that the pool has too many of. Nothing is removed unless every drain succeeds.
 // The plan has no groups for a pool that is gone.
 func (p Pool) Shrink(ctx context.Context, plan Plan, retired []string) error {
+	old, err := p.Nodes(ctx, retired...)
+	if err != nil {
+		return err
+	}
+	// The retired groups go first: only when their pods have landed is it known which machines are spare.
+	if err := p.Drain(ctx, old); err != nil || len(plan.Groups) == 0 {
+		return err
+	}
+	if err := p.trim(ctx, plan); err != nil {
+		return errors.Join(err, p.Uncordon(context.WithoutCancel(ctx), old))
+	}
+	return nil
+}
+
+func (p Pool) trim(ctx context.Context, plan Plan) error {
 	var held Holding
 	var surplus []Machine
-	err := wait.Until(ctx, p.Timeout, p.Progress, func(ctx context.Context) (err error) {
-		if held, surplus, err = p.surplus(ctx, plan); err != nil {
+	err := wait.Until(ctx, p.Timeout, p.Progress, func(ctx context.Context) error {
+		var machines []Machine
+		var err error
+		if held, machines, err = p.inspect(ctx, plan); err != nil {
 			return wait.Hopeless(err)
 		}
-		if i := slices.IndexFunc(surplus, func(m Machine) bool { return m.databasePods > 0 }); plan.Dedicated && i >= 0 {
-			return fmt.Errorf("the pool has more nodes than replicas, but %s still runs a database pod, and only emptied nodes are removed", surplus[i].node.Name)
+		surplus = choose(plan.Shape, held.Counts, machines)
+		busy := slices.DeleteFunc(slices.Clone(machines), func(m Machine) bool { return m.databasePods == 0 })
+		// With fewer, a pod still waits for a node, and any empty one may be the only one in its volume's zone.
+		if plan.Dedicated && len(surplus) > 0 && len(busy) != plan.Max {
+			return fmt.Errorf("%d of the pool's %d nodes run a database pod, and the rest are removed once exactly %d do", len(busy), len(machines), plan.Max)
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	leaving, err := p.leaving(ctx, surplus, retired)
-	if err != nil {
-		return err
-	}
+	leaving := nodesOf(surplus)
 	if err := p.release(ctx, plan.Groups, leaving); err != nil {
 		return err
 	}
 	if err := p.Drain(ctx, leaving); err != nil {
 		return err
 	}
-	if len(plan.Groups) == 0 {
-		return nil
-	}
 	return held.Remove(ctx, surplus, p.Progress)
 }
 
 // ForeseeShrink warns of what would block Shrink. It changes nothing.
 func (p Pool) ForeseeShrink(ctx context.Context, plan Plan, retired []string) error {
-	var surplus []Machine
-	// Groups that are yet to be made have no surplus, and dedicated nodes are empty by the time they go.
-	if !plan.Dedicated {
-		var err error
-		if _, surplus, err = p.surplus(ctx, plan); err != nil && !errors.Is(err, ErrMissing) {
-			return err
-		}
-	}
-	leaving, err := p.leaving(ctx, surplus, retired)
+	leaving, err := p.Nodes(ctx, retired...)
 	if err != nil {
 		return err
+	}
+	// Groups that are yet to be made have no surplus, and dedicated nodes are empty by the time they go.
+	if !plan.Dedicated && len(plan.Groups) > 0 {
+		switch held, machines, err := p.inspect(ctx, plan); {
+		case err == nil:
+			leaving = append(leaving, nodesOf(choose(plan.Shape, held.Counts, machines))...)
+		case !errors.Is(err, ErrMissing):
+			return err
+		}
 	}
 	return p.Foresee(ctx, leaving)
 }
 
-func (p Pool) leaving(ctx context.Context, surplus []Machine, retired []string) ([]corev1.Node, error) {
-	nodes, err := p.Nodes(ctx, retired...)
-	for _, one := range surplus {
+func nodesOf(machines []Machine) []corev1.Node {
+	var nodes []corev1.Node
+	for _, one := range machines {
 		if one.node != nil {
 			nodes = append(nodes, *one.node)
 		}
 	}
-	return nodes, err
+	return nodes
 }
 
 // release uncordons nodes that an interrupted update meant to remove, and that now stay.
@@ -99,10 +114,8 @@ func (p Pool) release(ctx context.Context, groups []string, leaving []corev1.Nod
 	}))
 }
 
-func (p Pool) surplus(ctx context.Context, plan Plan) (Holding, []Machine, error) {
-	if len(plan.Groups) == 0 {
-		return Holding{}, nil, nil
-	}
+// inspect lists no machines for a pool that has none too many.
+func (p Pool) inspect(ctx context.Context, plan Plan) (Holding, []Machine, error) {
 	held, err := p.Cloud.Inspect(ctx, plan)
 	if err != nil {
 		return held, nil, err
@@ -112,7 +125,7 @@ func (p Pool) surplus(ctx context.Context, plan Plan) (Holding, []Machine, error
 		return held, nil, nil
 	}
 	machines, err := p.machines(ctx, held, plan.Groups)
-	return held, choose(plan.Shape, counts, machines), err
+	return held, machines, err
 }
 
 // choose picks the machines that are cheapest to lose.
@@ -120,25 +133,40 @@ func choose(shape sizing.Shape, counts []int, machines []Machine) []Machine {
 	slices.SortFunc(machines, func(a, b Machine) int {
 		return cmp.Or(a.volumePods-b.volumePods, a.databasePods-b.databasePods, a.pods-b.pods, strings.Compare(a.ID, b.ID))
 	})
-	// Counting machines and not the groups' wishes spares running ones for those that never started.
-	present, load := make([]int, len(counts)), make([]int, len(counts))
+	load := make([]int, len(counts))
 	for _, one := range machines {
-		present[one.Group]++
 		load[one.Group] += one.volumePods
 	}
 	if shape.Dedicated || shape.Floating {
 		return machines[:max(0, len(machines)-shape.Max)]
 	}
-	wanted := shape.Wanted(counts, load)
+	// Counting machines and not the groups' wishes spares running ones for those that never started.
 	var chosen []Machine
-	for _, one := range machines {
-		if present[one.Group] > wanted[one.Group] {
-			present[one.Group]--
-			chosen = append(chosen, one)
+	for group, wanted := range shape.Wanted(counts, load) {
+		left := slices.DeleteFunc(slices.Clone(machines), func(m Machine) bool { return m.Group != group })
+		for len(left) > wanted {
+			i := cheapestInFullestZone(left)
+			chosen, left = append(chosen, left[i]), slices.Delete(left, i, i+1)
 		}
 	}
 	return chosen
 }
+
+// cheapestInFullestZone keeps a group even, as the cloud would otherwise even it out with no drain.
+// The machines are sorted, and one that has not joined is in no zone.
+func cheapestInFullestZone(machines []Machine) int {
+	inZone, most := map[string]int{}, 0
+	for i, one := range machines {
+		if one.node == nil {
+			return i
+		}
+		inZone[one.zone()]++
+		most = max(most, inZone[one.zone()])
+	}
+	return slices.IndexFunc(machines, func(m Machine) bool { return inZone[m.zone()] == most })
+}
+
+func (m Machine) zone() string { return m.node.Labels[corev1.LabelTopologyZone] }
 
 func (p Pool) machines(ctx context.Context, held Holding, names []string) ([]Machine, error) {
 	nodes, err := p.Nodes(ctx, names...)

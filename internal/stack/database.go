@@ -10,6 +10,7 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/backups"
 	"github.com/shoal-iac/shoal/internal/guard"
+	"github.com/shoal-iac/shoal/internal/names"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/step"
 )
@@ -73,7 +74,9 @@ func (s *site) place(database string, part tidbspec.Part) (tidbspec.Placement, [
 		return placement, []pulumi.Resource{pool.resource}, nil
 	}
 	owner := database + "." + string(part.Role)
-	class, providers, err := s.platform.storageClass(s.prefix+"."+owner, "tidb."+owner, part)
+	// The name stands for the kind of volume, so that kept claims show when a database returns with another.
+	kind := names.Hash(part.Storage.IOPS, part.Storage.Throughput, part.Storage.EncryptionKey)
+	class, providers, err := s.platform.storageClass(s.prefix+"."+owner, "tidb."+owner+"."+kind, part)
 	placement.StorageClass = class
 	return placement, append(providers, pool.resource), err
 }

@@ -104,8 +104,17 @@ func observeEKS(o observed, site *stackfile.Site) {
 	for name, group := range o.state["aws:eks/nodeGroup:NodeGroup"] {
 		pool, _ := plain.At(group, "labels", nodespec.PoolLabel).(string)
 		version, _ := group["version"].(string)
-		if strings.HasPrefix(name, o.prefix+".") && release.Older(wanted[pool].KubernetesVersion, version) {
-			site.SetPoolVersion(pool, version)
+		image, _ := group["releaseVersion"].(string)
+		if !strings.HasPrefix(name, o.prefix+".") {
+			continue
 		}
+		site.EditMachine(pool, func(machine *nodespec.Machine) {
+			if release.Older(wanted[pool].KubernetesVersion, version) {
+				machine.KubernetesVersion = version
+			}
+			if asked := wanted[pool].ImageVersion; asked != "" && release.Older(asked, image) {
+				machine.ImageVersion = image
+			}
+		})
 	}
 }

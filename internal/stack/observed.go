@@ -20,7 +20,7 @@ type observed struct {
 	wanted stackfile.Site
 }
 
-func (o observed) correct(deployed guard.Deployed) error {
+func (o observed) correct(deployed *guard.Deployed) error {
 	site := deployed.Sites[o.name]
 	deployers[site.Platform()].observe(o, &site)
 	deployed.Sites[o.name] = site
@@ -35,7 +35,7 @@ func (o observed) correct(deployed guard.Deployed) error {
 	return nil
 }
 
-func (o observed) correctDatabase(deployed guard.Deployed, name string, object map[string]any) error {
+func (o observed) correctDatabase(deployed *guard.Deployed, name string, object map[string]any) error {
 	databases, steps := deployed.Sites[o.name].TidbClusters, o.prefix+"."+name
 	ready, err := step.Last[tidbdoc.Goal](o.state, steps+"/ready")
 	if err != nil {
@@ -63,8 +63,13 @@ func (o observed) correctDatabase(deployed guard.Deployed, name string, object m
 	} else {
 		old.Version = ready.Version
 	}
-	if _, restored := o.state[step.Type][steps+"/restored"]; !restored && old.Restore != nil {
+	_, restored := o.state[step.Type][steps+"/restored"]
+	restoring := old.Restore != nil && !restored
+	if restoring && now.Restore != nil {
 		old.Restore = now.Restore
+	}
+	if restoring || ready == nil {
+		deployed.Unfinished = append(deployed.Unfinished, stackfile.DatabasePath(o.name, name))
 	}
 	for _, part := range old.Parts() {
 		if size := tidbdoc.VolumeSize(object, part.Role); size.MiB() > part.Storage.Size.MiB() {

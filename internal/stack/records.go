@@ -90,7 +90,7 @@ func readDeployed(state step.State, now stackfile.File) (guard.Deployed, error) 
 		deployed.Protected[problem.Path(path)] = one.Protected
 	}
 	for name, prefix := range prefixes {
-		if err := (observed{state, name, prefix, now.Sites[name]}).correct(deployed); err != nil {
+		if err := (observed{state, name, prefix, now.Sites[name]}).correct(&deployed); err != nil {
 			return deployed, err
 		}
 	}

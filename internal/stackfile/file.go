@@ -112,6 +112,7 @@ func (f File) validate(problems *problem.List) {
 	for _, name := range plain.Keys(f.Sites) {
 		f.Sites[name].validate(name, f.Tags, problems)
 	}
+	f.validateDNSNames(problems)
 }
 
 var siteOrPoolName = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)

@@ -98,16 +98,16 @@ func (s Site) validatePools(site string, tags map[string]string, problems *probl
 	s.platform().validateLimits(SitePath(site), pools, problems)
 }
 
-// SetPoolVersion changes the Kubernetes version of a listed or dedicated pool, if it exists.
-func (s Site) SetPoolVersion(name, version string) {
+// EditMachine changes the machines of a listed or dedicated pool, if it exists.
+func (s Site) EditMachine(name string, edit func(*nodespec.Machine)) {
 	if pool, listed := s.NodePools[name]; listed {
-		pool.KubernetesVersion = version
+		edit(&pool.Machine)
 		s.NodePools[name] = pool
 		return
 	}
 	owner, role, _ := strings.Cut(name, ".")
 	database := s.TidbClusters[owner]
 	if part, found := database.Part(tidbspec.Role(role)); found && part.Nodes != nil {
-		part.Nodes.KubernetesVersion = version
+		edit(part.Nodes)
 	}
 }

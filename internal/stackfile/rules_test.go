@@ -205,6 +205,7 @@ func TestDatabaseRules(t *testing.T) {
 		{"pd.config.replication.max-replicas='3'", "pd.config.replication.max-replicas", "without quotes"},
 		{"tiproxy.version=latest", "tiproxy.version", "a TiProxy release"},
 		{"dns={name: orders, zoneId: Z00000001}", "dns.name", "not a host name"},
+		{"dns={name: a.example.com, zoneId: Z00000001}; ~tidbClusters.copy={version: v8.5.7, dns: {name: a.example.com, zoneId: Z00000001}}", "dns.name", "give each database its own"},
 		{"dns={name: a.example.com}", "dns.zoneId", "is missing"},
 		{"tls.clients=true; tiproxy={}", "tiproxy", "set tls.internal too"},
 		{"patch.spec.tikv.tolerations=[]", "patch.spec.tikv.tolerations", "nodes or pool"},
