@@ -15,7 +15,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
-func (s *site) deployDatabase(name string, exports outputs) error {
+func (s *site) deployDatabase(name string) error {
 	spec, resourceName := s.TidbClusters[name], s.prefix+"."+name
 	args := tidb.TidbClusterArgs{
 		Operator: s.operator, Name: name, Spec: spec.Portable(), Protect: guard.Protects(s.file, s.name, name),
@@ -56,7 +56,7 @@ func (s *site) deployDatabase(name string, exports outputs) error {
 			return err
 		}
 	}
-	exports.addDatabase(s.name, args, cluster, host)
+	s.exports.addDatabase(s.name, args, cluster, host)
 	return nil
 }
 

@@ -9,9 +9,13 @@ import (
 // outputs are the stack's, by site and then by database. Their names are a lasting promise.
 type outputs struct {
 	kubeconfigs, clusterNames, endpoints, credentials pulumi.Map
+	// ignition is by site and then by worker, for the hosts that a user boots.
+	ignition pulumi.Map
 }
 
-func newOutputs() outputs { return outputs{pulumi.Map{}, pulumi.Map{}, pulumi.Map{}, pulumi.Map{}} }
+func newOutputs() outputs {
+	return outputs{pulumi.Map{}, pulumi.Map{}, pulumi.Map{}, pulumi.Map{}, pulumi.Map{}}
+}
 
 func (o outputs) addDatabase(site string, args tidb.TidbClusterArgs, cluster *tidb.TidbCluster, host pulumi.StringOutput) {
 	endpoint := pulumi.Map{
@@ -43,4 +47,7 @@ func (o outputs) export(ctx *pulumi.Context) {
 	ctx.Export("kubeconfigs", pulumi.ToSecret(o.kubeconfigs))
 	ctx.Export("tidbEndpoints", o.endpoints)
 	ctx.Export("tidbCredentials", pulumi.ToSecret(o.credentials))
+	if len(o.ignition) > 0 {
+		ctx.Export("ignition", pulumi.ToSecret(o.ignition))
+	}
 }

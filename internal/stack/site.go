@@ -15,9 +15,11 @@ import (
 // site is one site while its components are being declared.
 type site struct {
 	stackfile.Site
-	run  *step.Run
-	file stackfile.File
-	name string
+	run     *step.Run
+	file    stackfile.File
+	name    string
+	secrets stackfile.Secrets
+	exports outputs
 	// prefix begins the name of each of its resources.
 	prefix string
 
@@ -30,8 +32,8 @@ type site struct {
 	operator *tidb.Operator
 }
 
-func deploySite(run *step.Run, file stackfile.File, name string, exports outputs) error {
-	s := &site{Site: file.Sites[name], run: run, file: file, name: name, pools: map[string]pool{}}
+func deploySite(run *step.Run, file stackfile.File, name string, secrets stackfile.Secrets, exports outputs) error {
+	s := &site{Site: file.Sites[name], run: run, file: file, name: name, secrets: secrets, exports: exports, pools: map[string]pool{}}
 	s.specs, s.platform = s.Pools(name), deployers[s.Platform()].start(s)
 	var err error
 	if s.prefix, err = prefixOf(run.State, name, s.Site); err != nil {
@@ -45,7 +47,7 @@ func deploySite(run *step.Run, file stackfile.File, name string, exports outputs
 	exports.kubeconfigs[name] = s.kubernetes.kubeconfig
 	exports.clusterNames[name] = pulumi.String(s.kubernetes.cloudName)
 	for _, database := range plain.Keys(s.TidbClusters) {
-		if err := s.deployDatabase(database, exports); err != nil {
+		if err := s.deployDatabase(database); err != nil {
 			return err
 		}
 	}

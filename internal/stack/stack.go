@@ -35,6 +35,10 @@ func Deploy(ctx *pulumi.Context, config stackfile.Config) error {
 	if err := problems.Err(); err != nil {
 		return fmt.Errorf("the stack file is invalid:\n%w", err)
 	}
+	secrets, err := file.ReadSecrets(config)
+	if err != nil {
+		return err
+	}
 	state, err := step.ReadState(ctx)
 	if err != nil {
 		return err
@@ -63,7 +67,7 @@ func Deploy(ctx *pulumi.Context, config stackfile.Config) error {
 	}
 	exports := newOutputs()
 	for _, name := range plain.Keys(file.Sites) {
-		if err := deploySite(run, file, name, exports); err != nil {
+		if err := deploySite(run, file, name, secrets[name], exports); err != nil {
 			return err
 		}
 	}

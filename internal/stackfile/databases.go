@@ -24,7 +24,7 @@ func (s Site) defaultedDatabase(database tidbspec.Cluster) tidbspec.Cluster {
 // dedicate fills in a part's own nodes, and gives its pods the whole of each.
 func dedicate(on platform, part tidbspec.Part) {
 	nodes := *cmp.Or(part.Nodes, &nodespec.Machine{})
-	nodes.InstanceType = cmp.Or(nodes.InstanceType, on.instanceType(part.Role))
+	on.sizeFor(part.Role, &nodes)
 	if part.Role != tidbspec.Monitor {
 		nodes.Tuning = cmp.Or(nodes.Tuning, "tidb")
 	} else if len(nodes.Zones) == 0 && len(on.zones()) > 0 {
@@ -65,7 +65,7 @@ func (s Site) validateDatabase(site, name string, problems *problem.List) {
 			problems.Add(at.Field("nodes.spot"), "spot nodes can all be taken at once, with hardly any notice; remove it")
 		}
 		_, known := roomOn(s.platform(), *part.Nodes)
-		if _, valid := s.platform().room(part.Nodes.InstanceType); valid && !known {
+		if _, valid := s.platform().room(*part.Nodes); valid && !known {
 			problems.Warn(at.Field("resources"), "Shoal does not know the size of %s, so pods get %s CPU and %s, unchecked; set what they should have",
 				part.Nodes.InstanceType, part.Resources.CPU, part.Resources.Memory)
 		}

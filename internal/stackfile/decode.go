@@ -18,13 +18,16 @@ import (
 
 // decode goes on past every error, which encoding/json cannot, so that all are reported at once.
 func decode(config Config, problems *problem.List) File {
-	tree := map[string]any{}
+	tree, others := map[string]any{}, Config{}
 	for _, full := range plain.Keys(config) {
 		key, ours := strings.CutPrefix(full, namespace)
+		provider, _, _ := strings.Cut(full, ":")
 		switch value := config[full]; {
-		case strings.HasPrefix(full, "aws:"), strings.HasPrefix(full, "gcp:"), strings.HasPrefix(full, "kubernetes:"):
-			problems.Warn(problem.Path(full), "has no effect, as each site has providers of its own; set it under the site's eks or gke, or in the environment")
+		case slices.Contains([]string{"aws", "gcp", "kubernetes", "vsphere"}, provider):
+			problems.Warn(problem.Path(full), "has no effect, as each site has providers of its own; set it in the site's block, or in the environment")
 		case !ours:
+		case !slices.Contains(keysOf(fileFields()), key):
+			others[key] = value
 		case value.Secret:
 			problems.Unreadable(problem.Path("").Key(key), "holds a secret, and Pulumi would hand it on in clear; remove it, as no setting here is secret")
 		case json.Valid([]byte(value.Text)):
@@ -35,7 +38,18 @@ func decode(config Config, problems *problem.List) File {
 	}
 	var file File
 	decoder{problems}.value("", tree, reflect.ValueOf(&file).Elem())
+	file.validateOtherKeys(others, problems)
 	return file
+}
+
+func fileFields() []change.Field { return change.Fields(reflect.TypeFor[File]()) }
+
+func keysOf(fields []change.Field) []string {
+	keys := make([]string, len(fields))
+	for i, field := range fields {
+		keys[i] = field.Key
+	}
+	return keys
 }
 
 type decoder struct{ problems *problem.List }
@@ -93,16 +107,12 @@ func (d decoder) fields(at problem.Path, entries map[string]any, into reflect.Va
 		if i := slices.IndexFunc(fields, func(f change.Field) bool { return f.Key == key }); i >= 0 {
 			d.value(at.Key(key), entries[key], into.FieldByIndex(fields[i].Index))
 		} else {
-			d.problems.Add(at.Key(key), "is not a known key; %s", suggest(key, fields))
+			d.problems.Add(at.Key(key), "is not a known key; %s", suggest(key, keysOf(fields)))
 		}
 	}
 }
 
-func suggest(key string, fields []change.Field) string {
-	known := make([]string, len(fields))
-	for i, field := range fields {
-		known[i] = field.Key
-	}
+func suggest(key string, known []string) string {
 	distance := func(other string) int { return levenshtein.Distance(strings.ToLower(key), strings.ToLower(other), nil) }
 	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 	if distance(nearest) <= (len(key)+2)/3 {

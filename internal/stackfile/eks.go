@@ -33,8 +33,13 @@ func (e eks) identity() any   { return e.EKS.Identity() }
 func (e eks) zones() []string { return e.EKS.Zones }
 func (e eks) setDefaults()    { *e.EKS = e.EKS.Defaulted() }
 
-func (eks) instanceType(role tidbspec.Role) string { return eksDefaults[role].instanceType }
-func (eks) keepsZones(pool nodespec.Pool) bool     { return pool.Zonal || len(pool.Zones) <= 1 }
+func (eks) sizeFor(role tidbspec.Role, nodes *nodespec.Machine) {
+	nodes.InstanceType = cmp.Or(nodes.InstanceType, eksDefaults[role].instanceType)
+}
+
+func (eks) systemPool() string                 { return "{instanceType: m7i.xlarge, size: 3}" }
+func (eks) secrets() []Secret                  { return nil }
+func (eks) keepsZones(pool nodespec.Pool) bool { return pool.Zonal || len(pool.Zones) <= 1 }
 
 func (e eks) defaultedMachine(machine nodespec.Machine) nodespec.Machine {
 	machine.Role = cmp.Or(machine.Role, e.EKS.IAM.NodeRole)
@@ -65,9 +70,9 @@ func (eks) dedicate(pool *nodespec.Assigned, role tidbspec.Role) {
 	}
 }
 
-func (eks) room(instanceType string) (room, bool) {
-	milliCPU, mib := instance.Describe(instanceType).Room()
-	return room{milliCPU, mib}, instance.Name.MatchString(instanceType)
+func (eks) room(machine nodespec.Machine) (room, bool) {
+	milliCPU, mib := instance.Describe(machine.InstanceType).Room()
+	return room{milliCPU, mib}, instance.Name.MatchString(machine.InstanceType)
 }
 
 func (e eks) validate(at problem.Path, tags map[string]string, problems *problem.List) {

@@ -22,9 +22,9 @@ func (r room) String() string        { return fmt.Sprintf("%dm CPU and %dMi", r.
 
 // roomOn is what pods can count on, whichever of the machine's types they get.
 func roomOn(on platform, machine nodespec.Machine) (room, bool) {
-	least, _ := on.room(machine.InstanceType)
+	least, _ := on.room(machine)
 	for _, name := range machine.FallbackTypes {
-		other, _ := on.room(name)
+		other, _ := on.room(nodespec.Machine{InstanceType: name})
 		least = room{min(least.milliCPU, other.milliCPU), min(least.mib, other.mib)}
 	}
 	return least, least.milliCPU > 0
@@ -77,7 +77,7 @@ func (p Pool) validateFit(problems *problem.List) {
 	}
 	at := tenant.Path.Field("resources")
 	if each, _ := roomOn(p.on, p.Machine); !each.holds(tenant.needs()) {
-		problems.Add(at, "each pod needs %s, and a node of %s has room for %s; ask for less, or use a larger instanceType", tenant.needs(), p.Path, each)
+		problems.Add(at, "each pod needs %s, and a node of %s has room for %s; ask for less, or use larger nodes", tenant.needs(), p.Path, each)
 		return
 	}
 	problems.Add(at, "%d pods of %s do not fit on %s beside the others there; ask for less, or enlarge the pool", tenant.Replicas(), tenant.needs(), p.Path)

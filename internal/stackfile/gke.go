@@ -27,20 +27,24 @@ func (g gke) defaultedMachine(machine nodespec.Machine) nodespec.Machine {
 	return gcpspec.DefaultedMachine(machine, g.GKE.Zones)
 }
 
-// instanceType follows PingCAP's guide for GKE, where that names a type.
-func (gke) instanceType(role tidbspec.Role) string {
+// sizeFor follows PingCAP's guide for GKE, where that names a type.
+func (gke) sizeFor(role tidbspec.Role, nodes *nodespec.Machine) {
+	instanceType := "n2-standard-16"
 	if role == tidbspec.PD || role == tidbspec.TiProxy || role == tidbspec.Monitor {
-		return "n2-standard-4"
+		instanceType = "n2-standard-4"
 	}
-	return "n2-standard-16"
+	nodes.InstanceType = cmp.Or(nodes.InstanceType, instanceType)
 }
+
+func (gke) systemPool() string { return "{instanceType: n2-standard-4, size: 3}" }
+func (gke) secrets() []Secret  { return nil }
 
 // dedicate gives each zone a node pool, since one over all zones has the same count in each.
 func (gke) dedicate(pool *nodespec.Assigned, _ tidbspec.Role) { pool.Zonal = true }
 
-func (gke) room(instanceType string) (room, bool) {
-	milliCPU, mib := machinetype.Describe(instanceType).Room()
-	return room{milliCPU, mib}, machinetype.Name.MatchString(instanceType)
+func (gke) room(machine nodespec.Machine) (room, bool) {
+	milliCPU, mib := machinetype.Describe(machine.InstanceType).Room()
+	return room{milliCPU, mib}, machinetype.Name.MatchString(machine.InstanceType)
 }
 
 func (g gke) validate(at problem.Path, tags map[string]string, problems *problem.List) {

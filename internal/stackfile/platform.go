@@ -17,18 +17,21 @@ type platform interface {
 	key() string
 	identity() any
 	zones() []string
+	secrets() []Secret
 
 	// setDefaults fills in the platform's block.
 	setDefaults()
 	defaultedMachine(machine nodespec.Machine) nodespec.Machine
 	// setDatabaseDefaults fills in what a database asks of the platform, but for its nodes.
 	setDatabaseDefaults(database *tidbspec.Cluster)
-	// instanceType is the default for a role's dedicated nodes.
-	instanceType(role tidbspec.Role) string
+	// sizeFor gives a role's dedicated nodes their default size.
+	sizeFor(role tidbspec.Role, nodes *nodespec.Machine)
+	// systemPool is an example of a pool for system pods, and empty if the site needs none.
+	systemPool() string
 	// dedicate completes the pool of a role's own nodes.
 	dedicate(pool *nodespec.Assigned, role tidbspec.Role)
-	// room is zero for a type of unknown size. valid says whether the name could be a type's.
-	room(instanceType string) (each room, valid bool)
+	// room is zero for a machine of unknown size. valid says whether such a machine could exist.
+	room(machine nodespec.Machine) (each room, valid bool)
 
 	validate(at problem.Path, tags map[string]string, problems *problem.List)
 	validateDatabase(at problem.Path, database tidbspec.Cluster, problems *problem.List)

@@ -92,8 +92,8 @@ func (s Site) validatePools(site string, tags map[string]string, problems *probl
 		s.platform().validatePool(pool, tags, problems)
 		pool.validateFit(problems)
 	}
-	if !hasSystemPool && !problems.Has(SitePath(site).Field("nodePools")) {
-		problems.Add(SitePath(site).Field("nodePools"), "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: {instanceType: %s, size: 3}", s.platform().instanceType(tidbspec.Monitor))
+	if example := s.platform().systemPool(); example != "" && !hasSystemPool && !problems.Has(SitePath(site).Field("nodePools")) {
+		problems.Add(SitePath(site).Field("nodePools"), "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: %s", example)
 	}
 	s.platform().validateLimits(SitePath(site), pools, problems)
 }

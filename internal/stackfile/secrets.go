@@ -1,0 +1,79 @@
+package stackfile
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// Secret is one that a site needs. Each has a top-level key, shoal:<site>-<suffix>, because Pulumi
+// drops the secrecy of a value nested in an object.
+type Secret struct {
+	Suffix string
+	// Variable is the environment variable that stands in for the key, if there is one.
+	Variable string
+}
+
+// VcenterPassword is that of the user in a site's vcenter block.
+var VcenterPassword = Secret{Suffix: "vcenter-password", Variable: "VSPHERE_PASSWORD"}
+
+func (s Secret) key(site string) string { return site + "-" + s.Suffix }
+
+// Secrets has the values of one site's secrets.
+type Secrets map[Secret]string
+
+// secretKeys lists the top-level keys that the sites read.
+func (f File) secretKeys() map[string]bool {
+	keys := map[string]bool{}
+	for name, site := range f.Sites {
+		for _, platform := range site.platforms() {
+			for _, secret := range platform.secrets() {
+				keys[secret.key(name)] = true
+			}
+		}
+	}
+	return keys
+}
+
+// validateOtherKeys checks the top-level keys that are no field of File. A missing secret is no
+// error here, since the environment may have it, and a file is validated with no credentials.
+func (f File) validateOtherKeys(others Config, problems *problem.List) {
+	wanted, sitesAreSound := f.secretKeys(), !problems.Has("sites")
+	for _, key := range plain.Keys(others) {
+		switch at, secret := problem.Path("").Key(key), others[key].Secret; {
+		case wanted[key] && !secret:
+			problems.Add(at, "is in clear; change it at its source, and set the new one with `pulumi config set --secret %s%s`", namespace, key)
+		case wanted[key]:
+		case !secret:
+			problems.Add(at, "is not a known key; %s", suggest(key, append(keysOf(fileFields()), plain.Keys(wanted)...)))
+		case !sitesAreSound:
+		case len(wanted) > 0:
+			problems.Add(at, "is a secret that no site reads; remove it, or make it one of %s", strings.Join(plain.Keys(wanted), ", "))
+		default:
+			problems.Add(at, "is a secret that no site reads; remove it with `pulumi config rm %s%s`", namespace, key)
+		}
+	}
+}
+
+// ReadSecrets gives those of a valid file by site, from the configuration or else the environment.
+func (f File) ReadSecrets(config Config) (map[string]Secrets, error) {
+	all, problems := map[string]Secrets{}, &problem.List{}
+	for _, name := range plain.Keys(f.Sites) {
+		all[name] = Secrets{}
+		for _, secret := range f.Sites[name].platform().secrets() {
+			key := secret.key(name)
+			value, remedy := config[namespace+key].Text, fmt.Sprintf("run `pulumi config set --secret %s%s`", namespace, key)
+			if value == "" && secret.Variable != "" {
+				value, remedy = os.Getenv(secret.Variable), remedy+", or set "+secret.Variable
+			}
+			if value == "" {
+				problems.Add(problem.Path("").Key(key), "is missing; %s", remedy)
+			}
+			all[name][secret] = value
+		}
+	}
+	return all, problems.Err()
+}
