@@ -123,7 +123,7 @@ func TestDatabaseEdits(t *testing.T) {
 		{"", "version=v8.5.10", "version", rolling, passes, "(8 pods)"},
 		{"", "version=v8.5.6", "version", refused, fails, "restore a backup into a new cluster"},
 		{"", "tikv.storage.size=1Ti", "tikv.storage.size", inPlace, passes, "grow"},
-		{"", "tikv.storage.size=100G", "tikv.storage.size", refused, fails, "keep 100Gi"},
+		{"", "tikv.storage.size=102399Mi", "tikv.storage.size", refused, fails, "keep 100Gi"},
 		{"", "tikv.storage.class=fast", "tikv.storage.class", refused, fails, "restore a backup"},
 		{"", "tikv.config.log.level=warn", "tikv.config", rolling, passes, "(3 pods)"},
 		{"", "pd.config.log.level=warn", "pd.config", rolling, passes, "restart"},

@@ -17,6 +17,10 @@ func (l *List) OneOf(at Path, value string, choices ...string) {
 	}
 	quoted := make([]string, len(choices))
 	for i, choice := range choices {
+		if strings.EqualFold(choice, value) {
+			l.Add(at, "%q has the wrong letter case; write %q", value, choice)
+			return
+		}
 		quoted[i] = strconv.Quote(choice)
 	}
 	l.Add(at, "%q is not a choice; use %s", value, strings.Join(quoted, " or "))

@@ -31,13 +31,12 @@ func Parse(content []byte) (Config, error) {
 	var file struct {
 		Config map[string]any `yaml:"config"`
 	}
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
-		return nil, fmt.Errorf("is not a stack file, which is YAML with a map under config: %w", err)
+	document, err := parseDocument(content)
+	if err != nil {
+		return nil, err
 	}
-	var rest any
-	if err := decoder.Decode(&rest); rest != nil || (err != nil && !errors.Is(err, io.EOF)) {
-		return nil, errors.New(`has a second YAML document, which Pulumi ignores; remove the "---"`)
+	if err := document.Decode(&file); err != nil {
+		return nil, notAStackFile(err)
 	}
 	config := Config{}
 	for _, written := range plain.Keys(file.Config) {
@@ -60,6 +59,26 @@ func Parse(content []byte) (Config, error) {
 		config[key] = value
 	}
 	return config, nil
+}
+
+func parseDocument(content []byte) (*yaml.Node, error) {
+	if len(content) > MaxFileSize {
+		return nil, errors.New("is larger than 1 MiB, which no stack file is; name a Pulumi.<stack>.yaml")
+	}
+	var document, rest yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
+		return nil, notAStackFile(err)
+	}
+	err := decoder.Decode(&rest)
+	if (err != nil && !errors.Is(err, io.EOF)) || (len(rest.Content) > 0 && rest.Content[0].Tag != "!!null") {
+		return nil, errors.New(`has a second YAML document, which Pulumi ignores; remove the "---"`)
+	}
+	return &document, checkExpansion(&document)
+}
+
+func notAStackFile(cause error) error {
+	return fmt.Errorf("is not a stack file, which is YAML with a map under config: %w", cause)
 }
 
 // fullKey also reads "shoal:config:sites", an older spelling that Pulumi still accepts.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,11 @@ import (
 )
 
 // decode goes on past every error, which encoding/json cannot, so that all are reported at once.
-func decode(config Config, problems *problem.List) File {
+// It stops only at a limit.
+func decode(config Config, problems *problem.List) (file File, withinLimits bool) {
+	if !checkSize(config, problems) {
+		return file, false
+	}
 	tree, others := map[string]any{}, Config{}
 	for _, full := range plain.Keys(config) {
 		key, ours := strings.CutPrefix(full, namespace)
@@ -36,10 +41,13 @@ func decode(config Config, problems *problem.List) File {
 			tree[key] = value.Text
 		}
 	}
-	var file File
+	before := len(problems.Errors)
+	if checkShape("", tree, 0, problems); len(problems.Errors) > before {
+		return file, false
+	}
 	decoder{problems}.value("", tree, reflect.ValueOf(&file).Elem())
 	file.validateOtherKeys(others, problems)
-	return file
+	return file, true
 }
 
 func fileFields() []change.Field { return change.Fields(reflect.TypeFor[File]()) }
@@ -155,18 +163,41 @@ func (d decoder) list(at problem.Path, from any, into reflect.Value) {
 }
 
 func (d decoder) text(at problem.Path, from any, into reflect.Value) {
+	isQuantity := into.Type() == reflect.TypeFor[nodespec.Quantity]()
+	if number, isNumber := from.(json.Number); isNumber && isQuantity {
+		from = string(number)
+	}
 	switch from := from.(type) {
 	case string:
-		into.SetString(from)
-	case json.Number:
-		if into.Type() == reflect.TypeFor[nodespec.Quantity]() {
-			into.SetString(string(from))
-			return
+		if !isQuantity || d.readableQuantity(at, from) {
+			into.SetString(from)
 		}
+	case json.Number:
 		d.problems.Unreadable(at, `arrived as the number %s, and numbers lose digits (1.30 becomes 1.3); quote it, as in "1.30"`, from)
 	default:
 		d.problems.Unreadable(at, "is %s; write text, and quote it", describe(from))
 	}
+}
+
+var (
+	// hugeExponent finds a quantity that Kubernetes's parser would spend minutes multiplying out.
+	hugeExponent = regexp.MustCompile(`[eE][-+]?\d{3}`)
+	bytesUnit    = regexp.MustCompile(`^([\d.]+) ?((?i)[mgt])(?i:i?b?)$`)
+)
+
+func (d decoder) readableQuantity(at problem.Path, text string) bool {
+	if hugeExponent.MatchString(text) {
+		d.problems.Unreadable(at, `is out of all range; write it like "500m" or "100Gi"`)
+		return false
+	}
+	// A lone "m" is thousandths, as CPUs are counted.
+	if parts := bytesUnit.FindStringSubmatch(text); parts != nil && text != parts[1]+"m" {
+		if meant := parts[1] + strings.ToUpper(parts[2]) + "i"; text != meant {
+			d.problems.Unreadable(at, `%q is not in binary units, which disks and memory come in; write %q`, text, meant)
+			return false
+		}
+	}
+	return true
 }
 
 func describe(value any) string {

@@ -64,7 +64,10 @@ func DatabasePath(site, database string) problem.Path {
 // Load decodes, defaults and validates a configuration. The file is usable only if there is no error.
 func Load(config Config) (File, *problem.List) {
 	problems := &problem.List{}
-	file := decode(config, problems)
+	file, withinLimits := decode(config, problems)
+	if !withinLimits {
+		return file, problems
+	}
 	for name, site := range file.Sites {
 		file.Sites[name] = site.defaulted()
 	}
