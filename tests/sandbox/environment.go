@@ -77,7 +77,7 @@ func (s *Sandbox) environment(home string) map[string]string {
 		"PULUMI_HOME":                                 filepath.Join(s.dir, "pulumi"),
 		"PULUMI_BACKEND_URL":                          "file://" + home,
 		"PULUMI_CREDENTIALS_PATH":                     home,
-		"PULUMI_CONFIG_PASSPHRASE":                    "sandbox",
+		"PULUMI_CONFIG_PASSPHRASE":                    passphrase,
 		"PULUMI_SKIP_UPDATE_CHECK":                    "true",
 		"PULUMI_IGNORE_AMBIENT_PLUGINS":               "true",
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",

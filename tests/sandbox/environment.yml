@@ -3,6 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - actionlint=1.7.12
   - etcd
   - golangci-lint=2.12.2
   - kubernetes-client=1.34.3
@@ -10,3 +11,6 @@ dependencies:
   - moto=5.1.22
   - terraform-provider-aws=5.100.0
   - terraform-provider-google=5.42.0
+  # Debian's cloud-init runs on this Python, and needs these beside what moto brings.
+  - configobj
+  - jsonpatch

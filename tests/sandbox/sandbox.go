@@ -166,7 +166,7 @@ func (s *Sandbox) writeKubeconfig(cloud string, kubeconfigs [][]byte) error {
 	defer s.listing.Unlock()
 	s.kubeconfigs[cloud] = kubeconfigs
 	merged := clientcmdapi.NewConfig()
-	for _, data := range slices.Backward(slices.Concat(s.kubeconfigs["aws"], s.kubeconfigs["gcp"])) {
+	for _, data := range slices.Backward(slices.Concat(s.kubeconfigs["aws"], s.kubeconfigs["gcp"], s.kubeconfigs["vsphere"], s.kubeconfigs["sno"])) {
 		config, err := clientcmd.Load(data)
 		if err != nil {
 			return err

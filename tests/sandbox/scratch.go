@@ -1,14 +1,13 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/shoal-iac/shoal/tests/sandbox/kube"
 )
 
 // scratchProject is the project file without the runtime's options, since the program is prebuilt.
@@ -28,24 +27,28 @@ func scratchProject(path string) ([]byte, error) {
 
 // scratchStackFile points a stack file at the sandbox's passphrase and sources. It edits YAML nodes,
 // so that every scalar keeps its spelling: an unquoted 1.30 must reach Pulumi as the user wrote it.
-func scratchStackFile(file []byte, salt string, sources *kube.Sources) ([]byte, error) {
+func (s *Stack) scratchStackFile(ctx context.Context, file []byte) ([]byte, error) {
 	root, err := parseMapping(file)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the stack file: %w", err)
 	}
 	remove(root, "secretsprovider")
 	remove(root, "encryptedkey")
-	set(root, "encryptionsalt", text(salt))
+	set(root, "encryptionsalt", text(s.salt))
 
 	config := remove(root, "config")
 	if config == nil || config.Kind != yaml.MappingNode {
 		config = &yaml.Node{Kind: yaml.MappingNode}
 	}
+	sources := s.sandbox.sources
 	locations := &yaml.Node{Kind: yaml.MappingNode}
 	set(locations, "charts", text(sources.Charts))
 	set(locations, "tidbCrds", text(sources.TidbCRDs))
 	set(config, "shoal:sources", locations)
 	set(root, "config", config)
+	if err := s.prepare(ctx, config); err != nil {
+		return nil, err
+	}
 	return yaml.Marshal(root)
 }
 
@@ -71,6 +74,31 @@ func parseMapping(data []byte) (*yaml.Node, error) {
 		return nil, errors.New("the file is not a YAML mapping")
 	}
 	return document.Content[0], nil
+}
+
+// child follows keys and aliases down from a node, and returns nil where they end.
+func child(node *yaml.Node, keys ...string) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if len(keys) == 0 {
+		return node
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == keys[0] {
+			return child(node.Content[i+1], keys[1:]...)
+		}
+	}
+	return nil
+}
+
+// decode reads what it can. A value of the wrong type is for the program to refuse.
+func decode(node *yaml.Node, into any) error {
+	var wrongType *yaml.TypeError
+	if err := node.Decode(into); err != nil && !errors.As(err, &wrongType) {
+		return err
+	}
+	return nil
 }
 
 // remove takes a key out of a mapping and returns its value, or nil.

@@ -2,9 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"errors"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
 	"github.com/shoal-iac/shoal/tests/sandbox/gcpfake"
@@ -56,31 +53,20 @@ type component struct {
 	}
 }
 
-// seed creates what a stack file says exists, under the file's own IDs.
-func (s *Sandbox) seed(ctx context.Context, data []byte) error {
-	var file struct {
-		Config struct {
-			Sites map[string]site `yaml:"shoal:sites"`
-		}
-	}
-	// A value of the wrong type is for the program to refuse.
-	var wrongType *yaml.TypeError
-	if err := yaml.Unmarshal(data, &file); err != nil && !errors.As(err, &wrongType) {
+func (s *Sandbox) prepareEKS(ctx context.Context, draft siteDraft) error {
+	var site site
+	if err := decode(draft.node, &site); err != nil || site.EKS.Region == "" {
 		return err
 	}
-	s.seeding.Lock()
-	defer s.seeding.Unlock()
-	for _, site := range file.Config.Sites {
-		if site.GKE.Project != "" {
-			s.gcp.Seed(site.existingInGCP())
-		}
-		if site.EKS.Region == "" {
-			continue
-		}
-		if err := s.aws.Seed(ctx, site.existing()); err != nil {
-			return err
-		}
+	return s.aws.Seed(ctx, site.existing())
+}
+
+func (s *Sandbox) prepareGKE(_ context.Context, draft siteDraft) error {
+	var site site
+	if err := decode(draft.node, &site); err != nil || site.GKE.Project == "" {
+		return err
 	}
+	s.gcp.Seed(site.existingInGCP())
 	return nil
 }
 

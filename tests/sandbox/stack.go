@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
 )
 
 // Stack is a scratch folder with a selected stack, on a backend of its own.
@@ -14,9 +16,14 @@ type Stack struct {
 	Name, Dir string
 	// Env is the whole environment of the stack's commands.
 	Env map[string]string
+	// Secrets overrides the secret keys that the sandbox sets, from the next Write on. A key is
+	// spelled as in the file, and an empty value leaves it unset.
+	Secrets map[string]string
 
 	sandbox *Sandbox
 	salt    string
+	// crypter is made when first needed, since that takes a moment.
+	crypter config.Crypter
 }
 
 // NewStack makes a stack from the text of a stack file.
@@ -25,7 +32,7 @@ func (s *Sandbox) NewStack(ctx context.Context, name string, file []byte) (*Stac
 	if err != nil {
 		return nil, err
 	}
-	stack := &Stack{Name: name, Dir: filepath.Join(home, "project"), Env: s.environment(home), sandbox: s}
+	stack := &Stack{Name: name, Dir: filepath.Join(home, "project"), Env: s.environment(home), Secrets: map[string]string{}, sandbox: s}
 	if err := os.Mkdir(stack.Dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -43,12 +50,9 @@ func (s *Sandbox) NewStack(ctx context.Context, name string, file []byte) (*Stac
 
 // Write replaces the stack file, and creates whatever the new one says already exists.
 func (s *Stack) Write(ctx context.Context, file []byte) error {
-	scratch, err := scratchStackFile(file, s.salt, s.sandbox.sources)
+	scratch, err := s.scratchStackFile(ctx, file)
 	if err != nil {
-		return fmt.Errorf("reading the stack file: %w", err)
-	}
-	if err := s.sandbox.seed(ctx, file); err != nil {
-		return fmt.Errorf("creating what the stack file says exists: %w", err)
+		return err
 	}
 	return os.WriteFile(s.path(), scratch, 0o644)
 }
