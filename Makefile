@@ -1,5 +1,6 @@
 # One set of flags for every build, or the SDKs compile twice. tests/sandbox/toolchain uses the same.
-export GOFLAGS := -trimpath -buildvcs=false
+# The providers' SDKs are huge and hardly run, so they are not optimised.
+export GOFLAGS := -trimpath -buildvcs=false '-gcflags=github.com/pulumi/pulumi-.../sdk/...=-N -l -dwarf=false'
 
 .PHONY: tools lint unit test demo need-go
 
