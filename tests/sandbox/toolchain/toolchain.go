@@ -26,6 +26,9 @@ const (
 	GCPVersion        = "7.38.0"
 )
 
+// GoFlags are the Makefile's. With any others the providers' SDKs would compile twice.
+const GoFlags = "-trimpath -buildvcs=false '-gcflags=github.com/pulumi/pulumi-.../sdk/...=-N -l -dwarf=false'"
+
 const (
 	environmentFile = "tests/sandbox/environment.yml"
 	strip           = "-s -w"
@@ -91,13 +94,18 @@ func (in Installer) All(ctx context.Context) (Tools, error) {
 
 // Conda installs environment.yml and returns its prefix.
 func (in Installer) Conda(ctx context.Context) (string, error) {
-	file := filepath.Join(in.Root, environmentFile)
+	return in.Environment(ctx, "moto, Kubernetes and the Terraform providers", environmentFile)
+}
+
+// Environment installs the conda environment that a file of the project lists, and returns its prefix.
+func (in Installer) Environment(ctx context.Context, label, file string) (string, error) {
+	file = filepath.Join(in.Root, file)
 	return cached("conda", []string{file}, "", func(dir string) error {
 		for _, name := range []string{"micromamba", "mamba", "conda"} {
 			if _, err := exec.LookPath(name); err != nil {
 				continue
 			}
-			_, _ = fmt.Fprintf(in.Log, "Installing moto, Kubernetes and the Terraform providers with %s (once, about 2 minutes)\n", name)
+			_, _ = fmt.Fprintf(in.Log, "Installing %s with %s (once, about 2 minutes)\n", label, name)
 			return run(exec.CommandContext(ctx, name, "env", "create", "--yes", "--quiet", "--prefix", dir, "--file", file))
 		}
 		return errors.New("the sandbox needs micromamba, mamba or conda on PATH; install one and try again")
@@ -140,8 +148,6 @@ func pinned(tools *Tools) []goTool {
 			"-ldflags", strip, "github.com/pulumi/pulumi-terraform-bridge/v3/dynamic",
 		}},
 		{&tools.KubernetesPlugin, "kubernetes", "pulumi-resource-kubernetes", "9", []string{
-			// The plugin links a huge generated SDK that it hardly runs.
-			"-gcflags=github.com/pulumi/pulumi-kubernetes/sdk/...=-N -l -dwarf=false",
 			"-ldflags", strip + " -X github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version=v" + KubernetesVersion,
 			".",
 		}},
@@ -215,9 +221,8 @@ func lock(path string) (unlock func(), err error) {
 }
 
 func goBuild(ctx context.Context, dir, out string, args ...string) error {
-	// The Makefile uses the same flags. With any others the SDKs would compile twice.
-	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-trimpath", "-buildvcs=false", "-o", out}, args...)...)
-	cmd.Dir = dir
+	cmd := exec.CommandContext(ctx, "go", append([]string{"build", "-o", out}, args...)...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS="+GoFlags)
 	return run(cmd)
 }
 
