@@ -5,6 +5,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/internal/gcpapi"
+	"github.com/shoal-iac/shoal/internal/snojoin"
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
@@ -15,6 +16,7 @@ func RegisterHooks(ctx *pulumi.Context) error {
 	run, err := step.Begin(ctx)
 	if err == nil {
 		gcpapi.EndExpiries(run)
+		snojoin.WatchOf(run)
 	}
 	return err
 }

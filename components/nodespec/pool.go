@@ -41,6 +41,19 @@ type Machine struct {
 	// LocalSSDs is the number of local disks behind the node's ephemeral storage.
 	LocalSSDs int     `json:"localSsds,omitempty"`
 	Upgrade   Upgrade `json:"upgrade,omitzero"`
+	Hardware
+	// Addresses are static IPv4 addresses in vsphere.subnet, one for each VM in order. Without them, VMs use DHCP.
+	Addresses []string `json:"addresses,omitempty"`
+}
+
+// Hardware is the size of a VM, on a platform that has no instance types.
+type Hardware struct {
+	// CPUs is the number of virtual CPUs.
+	CPUs int `json:"cpus,omitempty"`
+	// CoresPerSocket must divide cpus. Default: the largest such number up to 8.
+	CoresPerSocket int `json:"coresPerSocket,omitempty"`
+	// Memory is the VM's memory, such as "64Gi".
+	Memory Quantity `json:"memory,omitempty"`
 }
 
 // Upgrade says how nodes are replaced.

@@ -73,6 +73,14 @@ func (c *TidbCluster) webAddress(balancer corev1.Service, internal string, port 
 }
 
 func (c *TidbCluster) loadBalancer(service corev1.Service, ready pulumi.Resource) (pulumi.StringOutput, error) {
+	if c.args.LoadBalancer.None {
+		service.Spec.Type = corev1.ServiceTypeClusterIP
+		declared, err := c.declare(service.Name, kubeobject.Args{Object: service}, step.After(ready))
+		if err != nil {
+			return pulumi.StringOutput{}, err
+		}
+		return declared.ID().ApplyT(func(pulumi.ID) string { return c.InternalHost }).(pulumi.StringOutput), nil
+	}
 	args := kubeobject.Args{Object: service, Annotations: c.args.LoadBalancer.Annotations}
 	if len(c.doc.AllowedCIDRs) == 0 {
 		args.Late = map[string]pulumi.Input{"spec.loadBalancerSourceRanges": pulumi.StringArray{c.args.LoadBalancer.DefaultRange}}

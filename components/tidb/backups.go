@@ -26,7 +26,12 @@ func (c *TidbCluster) grantStoreAccess() (_ []pulumi.Resource, err error) {
 	for _, account := range StoreAccounts() {
 		objects[account] = kubeobject.Args{Object: c.doc.ServiceAccount(account), Annotations: c.args.Store.Annotations}
 	}
-	c.storeAccess, err = c.declareAll(objects)
+	if c.storeAccess, err = c.declareAll(objects); err != nil || c.doc.Endpoint == "" {
+		return c.storeAccess, err
+	}
+	keys := pulumi.StringMap{"access_key": c.args.Store.AccessKey, "secret_key": c.args.Store.SecretKey}.ToStringMapOutput()
+	secret, err := c.declare("store-keys", kubeobject.Args{Object: c.doc.Secret(c.doc.StoreSecret()), Late: kubeobject.SecretData(keys)}, kubeobject.HiddenData())
+	c.storeAccess = append(c.storeAccess, secret)
 	return c.storeAccess, err
 }
 

@@ -32,9 +32,11 @@ type LoadBalancer struct {
 	Annotations pulumi.StringMap
 	// DefaultRange may connect where the spec has no AllowedCIDRs.
 	DefaultRange pulumi.StringInput
+	// None says that the platform makes none. The database is then reached only from inside the cluster.
+	None bool
 }
 
-// ObjectStore is a place in S3 or Cloud Storage.
+// ObjectStore is a place in S3, in a store compatible with it, or in Cloud Storage.
 type ObjectStore struct {
 	// Region is for S3, and GoogleProject for Cloud Storage. Set one of them.
 	Region, GoogleProject string
@@ -43,6 +45,9 @@ type ObjectStore struct {
 	Prefix string
 	// Annotations give a service account access.
 	Annotations pulumi.StringMap
+	// Endpoint is the URL of an S3-compatible store, which takes AccessKey and SecretKey instead.
+	Endpoint             string
+	AccessKey, SecretKey pulumi.StringInput
 }
 
 // Address is where backups go, such as s3://bucket/prefix.
@@ -62,7 +67,7 @@ func (s ObjectStore) scheme() string {
 type TidbCluster struct {
 	pulumi.ResourceState
 
-	// Host is the load balancer's name, and resolves once the database is ready.
+	// Host is the load balancer's name, or without one InternalHost, and resolves once the database is ready.
 	Host pulumi.StringOutput
 	Port int
 	// InternalHost is for clients in the same Kubernetes cluster.
@@ -91,7 +96,7 @@ type TidbCluster struct {
 func NewTidbCluster(ctx *pulumi.Context, name string, args TidbClusterArgs, opts ...pulumi.ResourceOption) (*TidbCluster, error) {
 	doc := tidbdoc.Database{Name: args.Name, Cluster: args.Spec.Defaulted(), Placements: args.Placements}
 	if args.Store != nil {
-		doc.GoogleProject = args.Store.GoogleProject
+		doc.GoogleProject, doc.Endpoint = args.Store.GoogleProject, args.Store.Endpoint
 	}
 	c := &TidbCluster{Port: tidbdoc.SQLPort, InternalHost: doc.ServiceHost("sql"), name: name, args: args, doc: doc}
 	problems := c.validate()
@@ -125,12 +130,17 @@ func (c *TidbCluster) validate() *problem.List {
 			problems.Add(problem.Path("Placements").Key(string(part.Role)), "is missing; give every part a placement, with a StorageClass if it has volumes")
 		}
 	}
-	if len(doc.AllowedCIDRs) == 0 && c.args.LoadBalancer.DefaultRange == nil {
+	if c.args.LoadBalancer.None {
+		doc.RefuseExposure("", "the platform has no load balancers; remove it", problems)
+	} else if len(doc.AllowedCIDRs) == 0 && c.args.LoadBalancer.DefaultRange == nil {
 		problems.Add("allowedCidrs", "is missing, which would admit everyone; set it, or LoadBalancer.DefaultRange")
 	}
 	store := c.args.Store
 	if doc.UsesObjectStore() && store == nil || doc.Backup != nil && (store.Bucket == nil || store.Prefix == "" || (store.Region == "") == (store.GoogleProject == "")) {
 		problems.Add("Store", "is needed for backup and restore, with a Region, Bucket and Prefix for backup; Cloud Storage takes a GoogleProject in place of the Region")
+	}
+	if doc.Endpoint != "" && (store.AccessKey == nil || store.SecretKey == nil || store.GoogleProject != "") {
+		problems.Add("Store", "has an Endpoint; give it an AccessKey and a SecretKey, and no GoogleProject")
 	}
 	if doc.Restore != nil && store != nil {
 		doc.Restore.ValidateStore("restore", store.scheme(), problems)

@@ -2,7 +2,6 @@ package tidb
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"time"
 
@@ -57,24 +56,14 @@ func (c *TidbCluster) createHome(checked pulumi.Resource) ([]pulumi.Resource, er
 	}
 	c.RootPassword, c.GrafanaPassword = set.MapIndex(pulumi.String(credentials.RootPassword)), set.MapIndex(pulumi.String(credentials.GrafanaPassword))
 	c.CACertificate = pulumi.Unsecret(set.MapIndex(pulumi.String(credentials.CACertificate))).(pulumi.StringOutput)
-	hidden := pulumi.AdditionalSecretOutputs([]string{"data"})
-	all, err := c.declare("credentials", kubeobject.Args{Object: c.doc.Secret(c.doc.CredentialsSecret()), Late: secretData(set), Kept: true}, hidden)
+	hidden := kubeobject.HiddenData()
+	all, err := c.declare("credentials", kubeobject.Args{Object: c.doc.Secret(c.doc.CredentialsSecret()), Late: kubeobject.SecretData(set), Kept: true}, hidden)
 	if err != nil {
 		return nil, err
 	}
 	rootOnly := pulumi.StringMap{credentials.RootPassword: c.RootPassword}.ToStringMapOutput()
-	root, err := c.declare("root-password", kubeobject.Args{Object: c.doc.Secret(c.doc.RootSecret()), Late: secretData(rootOnly)}, hidden)
+	root, err := c.declare("root-password", kubeobject.Args{Object: c.doc.Secret(c.doc.RootSecret()), Late: kubeobject.SecretData(rootOnly)}, hidden)
 	return []pulumi.Resource{all, root}, err
-}
-
-func secretData(values pulumi.StringMapOutput) map[string]pulumi.Input {
-	return map[string]pulumi.Input{"data": pulumi.ToSecret(values.ApplyT(func(values map[string]string) map[string]string {
-		encoded := map[string]string{}
-		for key, value := range values {
-			encoded[key] = base64.StdEncoding.EncodeToString([]byte(value))
-		}
-		return encoded
-	}))}
 }
 
 // credentials are made once, and then come from the state.

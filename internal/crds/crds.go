@@ -4,19 +4,16 @@ package crds
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/shoal-iac/shoal/internal/manifest"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/wait"
 )
@@ -27,43 +24,20 @@ var resource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Versio
 
 // Fetch downloads a file of definitions, and refuses one with anything else in it.
 func Fetch(ctx context.Context, address string) ([]unstructured.Unstructured, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := (&http.Client{Timeout: timeout}).Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("%s answered %s", address, response.Status)
-	}
-	var all []unstructured.Unstructured
-	for decoder := yaml.NewYAMLOrJSONDecoder(response.Body, 4096); ; {
-		var one unstructured.Unstructured
-		switch err := decoder.Decode(&one.Object); {
-		case errors.Is(err, io.EOF) && len(all) > 0:
-			return all, nil
-		case err != nil:
-			return nil, fmt.Errorf("%s is not a file of definitions: %w", address, err)
-		case one.GetKind() == "CustomResourceDefinition":
-			all = append(all, one)
-		case len(one.Object) > 0:
+	all, err := manifest.Fetch(ctx, address)
+	for _, one := range all {
+		if one.GetKind() != "CustomResourceDefinition" {
 			return nil, fmt.Errorf("%s holds a %q, and only definitions belong there", address, one.GetKind())
 		}
 	}
+	return all, err
 }
 
 // Apply installs or upgrades the definitions, and waits until the API serves them.
 func Apply(ctx context.Context, client dynamic.Interface, definitions []unstructured.Unstructured, progress wait.Report) error {
 	api := client.Resource(resource)
-	for _, definition := range definitions {
-		unstructured.RemoveNestedField(definition.Object, "status")
-		// On the server, because the largest are too big for the annotation that a client would need.
-		if _, err := api.Apply(ctx, definition.GetName(), &definition, metav1.ApplyOptions{FieldManager: "shoal", Force: true}); err != nil {
-			return fmt.Errorf("applying %s: %w", definition.GetName(), err)
-		}
+	if err := manifest.Apply(ctx, client, definitions); err != nil {
+		return err
 	}
 	for _, definition := range definitions {
 		if err := wait.Until(ctx, timeout, progress, func(ctx context.Context) error { return established(ctx, api, definition.GetName()) }); err != nil {

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/shoal-iac/shoal/internal/kubeapi"
 	"github.com/shoal-iac/shoal/internal/wait"
 )
 
@@ -84,14 +85,7 @@ func Cordoned(node corev1.Node) bool { return node.Annotations[cordonMark] != ""
 
 func (d Drainer) patchNode(ctx context.Context, name, patch string) error {
 	_, err := d.Client.CoreV1().Nodes().Patch(ctx, name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-	return ignoreGone(err)
-}
-
-func ignoreGone(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
+	return kubeapi.IgnoreGone(err)
 }
 
 // Pods lists what a drain has to move: not daemons, static pods or pods that have ended.

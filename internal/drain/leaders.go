@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/shoal-iac/shoal/internal/kubeapi"
 	"github.com/shoal-iac/shoal/internal/tidbapi"
 	"github.com/shoal-iac/shoal/internal/wait"
 )
@@ -44,7 +45,7 @@ func (d Drainer) leadersLeft(ctx context.Context, leaving []corev1.Pod) error {
 	for _, pod := range leaving {
 		cluster, err := tidbapi.Get(ctx, d.Custom, pod.Namespace, pod.Labels[tidbapi.InstanceLabel])
 		if err != nil {
-			return ignoreGone(err)
+			return kubeapi.IgnoreGone(err)
 		}
 		leaders, takers := 0, 0
 		for _, store := range cluster.Status.TiKV.Stores {
@@ -83,5 +84,5 @@ func (d Drainer) stores(ctx context.Context, nodes ...corev1.Node) ([]corev1.Pod
 
 func (d Drainer) patchPod(ctx context.Context, pod corev1.Pod, patch string) error {
 	_, err := d.Client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-	return ignoreGone(err)
+	return kubeapi.IgnoreGone(err)
 }

@@ -28,10 +28,11 @@ func SiteImpact() change.Table[stackfile.Site] {
 	elsewhere := change.Row[stackfile.Site]{Elsewhere: true}
 	return change.Table[stackfile.Site]{
 		"kubernetesVersion": {Impact: change.Rolling, Reason: "the control plane is upgraded, then the add-ons, then the pools that follow it",
-			Unless: upgrades, Cases: "refused if down, up by more than one minor, or while a pool lags; on GKE the nodes follow in the maintenance windows"},
+			Unless: upgrades, Cases: "refused if down, up by more than one minor, or while a pool lags; on GKE the nodes follow in the maintenance windows; on vSphere it needs a new template"},
 		"drainTimeout": {Impact: change.InPlace, Reason: "drains wait for the new time"},
 
-		stackfile.EKS: elsewhere, stackfile.GKE: elsewhere, "nodePools": elsewhere, "tidbOperator": elsewhere, "tidbClusters": elsewhere,
+		stackfile.EKS: elsewhere, stackfile.GKE: elsewhere, stackfile.VSphere: elsewhere, stackfile.SNO: elsewhere,
+		"nodePools": elsewhere, "tidbOperator": elsewhere, "tidbClusters": elsewhere,
 	}
 }
 
@@ -49,6 +50,8 @@ func compare(old, now stackfile.File) []change.Change {
 		after, exists := now.Sites[name]
 		at := stackfile.SitePath(name)
 		switch {
+		case !exists && !before.Builds():
+			changes = append(changes, change.Is(change.Delete, "the workers are drained and removed; the cluster stays").At(at))
 		case !exists:
 			changes = append(changes, change.Is(change.Delete, "the site is deleted%s", withDatabases(before)).At(at))
 		case !existed:

@@ -10,7 +10,9 @@ import (
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/golden"
 	"github.com/shoal-iac/shoal/internal/guard"
@@ -35,6 +37,10 @@ var sections = []struct {
 	{"GKE", "Under `sites.<site>.gke`.", gcpspec.SiteImpact().Entries()},
 	{"Pools on GKE", "In the same places as on EKS, and with the same need for `shoal:allow`. A group is one GKE node pool.\n" +
 		"The machine and its disk, `kubelet`, the Linux settings and `tags` each roll the nodes once.", gcpspec.PoolImpact().Entries()},
+	{"vSphere", "Under `sites.<site>.vsphere`.", vspherespec.SiteImpact().Entries()},
+	{"Pools on vSphere", "In the same places as on EKS.", vspherespec.PoolImpact().Entries()},
+	{"Single-node OpenShift", "Under `sites.<site>.sno`. Workers count as stateless, so no edit here needs `shoal:allow`.", openshiftspec.SiteImpact().Entries()},
+	{"OpenShift workers", "Under `sites.<site>.sno.workers.<worker>`. Removing one drains it first.", openshiftspec.WorkerImpact().Entries()},
 	{"TiDB Operator", "Under `sites.<site>.tidbOperator`.", tidbspec.OperatorImpact().Entries()},
 	{"Databases", "Under `sites.<site>.tidbClusters.<database>`.", tidbspec.ClusterImpact().Entries()},
 	{"Components", "Under a database's `pd`, `tikv`, `tidb`, `tiflash`, `ticdc`, `tiproxy` or `monitoring`. Only `tiproxy` has\n" +

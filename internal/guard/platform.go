@@ -21,7 +21,7 @@ type platform interface {
 	limits(at problem.Path, site stackfile.Site, old, now pools) []change.Change
 }
 
-var platforms = map[string]platform{stackfile.EKS: eks{}, stackfile.GKE: gke{}}
+var platforms = map[string]platform{stackfile.EKS: eks{}, stackfile.GKE: gke{}, stackfile.VSphere: vsphere{}, stackfile.SNO: sno{}}
 
 // rebuilders are the fields of a site whose change rebuilds it.
 var rebuilders = sync.OnceValue(func() []problem.Path {

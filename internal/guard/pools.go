@@ -83,7 +83,7 @@ func refuseStranding(changes []change.Change, site string, old, now stackfile.Si
 			switch {
 			case !slices.Equal(from.Zones, to.Zones):
 				changes[i].Verdict = change.Is(change.Refused, "the volumes are in %v and cannot leave; move to nodes in exactly those zones", from.Zones)
-			case to.Dedicated && tenant.Replicas()%len(to.Zones) != 0:
+			case to.Dedicated && len(to.Zones) > 0 && tenant.Replicas()%len(to.Zones) != 0:
 				changes[i].Verdict = change.Is(change.Refused, "with %d replicas in %d zones, the new nodes may not be where the volumes are; first make replicas a multiple of %[2]d, or stay on a shared pool", tenant.Replicas(), len(to.Zones))
 			}
 		}

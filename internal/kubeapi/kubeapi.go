@@ -21,6 +21,8 @@ import (
 type Client struct {
 	kubernetes.Interface
 	Custom dynamic.Interface
+	// Config is for streams, such as a command in a pod.
+	Config *rest.Config
 }
 
 // ErrNoCluster is what a preview gets for a cluster that it has yet to create.
@@ -55,5 +57,5 @@ func newClient(config *rest.Config) (*Client, error) {
 		return nil, err
 	}
 	custom, err := dynamic.NewForConfig(config)
-	return &Client{typed, custom}, err
+	return &Client{typed, custom, config}, err
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/hosttuning"
 	"github.com/shoal-iac/shoal/internal/plain"
 )
 
@@ -22,24 +23,12 @@ const LocalDiskDir = "/mnt/k8s-disks"
 
 const boundary = "shoal-user-data"
 
-// tidbSysctls and tidbOpenFiles are PingCAP's figures for hosts.
-var tidbSysctls = map[string]string{
-	"net.core.somaxconn":                "32768",
-	"net.ipv4.tcp_syncookies":           "0",
-	"net.ipv4.neigh.default.gc_thresh1": "80000",
-	"net.ipv4.neigh.default.gc_thresh2": "90000",
-	"net.ipv4.neigh.default.gc_thresh3": "100000",
-	"vm.swappiness":                     "0",
-}
-
-const tidbOpenFiles = 1048576
-
 type nodeConfig struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Spec       struct {
 		Kubelet struct {
-			Config kubeletConfig `json:"config,omitzero"`
+			Config hosttuning.Kubelet `json:"config,omitzero"`
 		} `json:"kubelet,omitzero"`
 		Containerd struct {
 			BaseRuntimeSpec struct {
@@ -54,14 +43,6 @@ type nodeConfig struct {
 			} `json:"localStorage"`
 		} `json:"instance,omitzero"`
 	} `json:"spec"`
-}
-
-type kubeletConfig struct {
-	CPUManagerPolicy     string   `json:"cpuManagerPolicy,omitempty"`
-	CPUCFSQuota          *bool    `json:"cpuCFSQuota,omitempty"`
-	PodPidsLimit         *int     `json:"podPidsLimit,omitempty"`
-	MaxPods              *int     `json:"maxPods,omitempty"`
-	AllowedUnsafeSysctls []string `json:"allowedUnsafeSysctls,omitempty"`
 }
 
 type rlimit struct {
@@ -100,10 +81,9 @@ func UserData(machine nodespec.Machine, localDisks bool) (string, error) {
 
 func configFor(machine nodespec.Machine, localDisks bool) nodeConfig {
 	config := nodeConfig{APIVersion: "node.eks.aws/v1alpha1", Kind: "NodeConfig"}
-	kubelet := machine.Kubelet
-	config.Spec.Kubelet.Config = kubeletConfig{kubelet.CPUManagerPolicy, kubelet.CPUCFSQuota, kubelet.PodPidsLimit, kubelet.MaxPods, kubelet.AllowedUnsafeSysctls}
+	config.Spec.Kubelet.Config = hosttuning.KubeletOf(machine)
 	if machine.Tuning == "tidb" {
-		config.Spec.Containerd.BaseRuntimeSpec.Process.Rlimits = []rlimit{{"RLIMIT_NOFILE", tidbOpenFiles, tidbOpenFiles}}
+		config.Spec.Containerd.BaseRuntimeSpec.Process.Rlimits = []rlimit{{"RLIMIT_NOFILE", hosttuning.OpenFiles, hosttuning.OpenFiles}}
 	}
 	if localDisks {
 		config.Spec.Instance.LocalStorage.Strategy = "Mount"
@@ -114,10 +94,7 @@ func configFor(machine nodespec.Machine, localDisks bool) nodeConfig {
 // hostScript sets what NodeConfig has no field for. It runs once, so it leaves files that the
 // system reads again at each boot.
 func hostScript(machine nodespec.Machine) string {
-	sysctls, tuned := machine.Sysctls, machine.Tuning == "tidb"
-	if tuned {
-		sysctls = plain.Union(tidbSysctls, sysctls)
-	}
+	sysctls, tuned := hosttuning.Sysctls(machine), machine.Tuning == "tidb"
 	if len(sysctls) == 0 {
 		return ""
 	}

@@ -45,7 +45,11 @@ func (groups Groups[G]) New(old, now Pool) int {
 // Table is the shared rows with a platform's own. retyped says when a new instance type needs a new group.
 func (groups Groups[G]) Table(retyped string, own Table) Table {
 	rolls, swaps := Row{Impact: change.Rolling, Reason: NodesRoll}, Row{Impact: change.Replace, Reason: GroupSwapped}
+	typed := Row{Lacking: "follows the instance type here; remove it, and choose instanceType"}
 	table := Table{
+		"cpus": typed, "coresPerSocket": typed, "memory": typed,
+		"addresses": {Lacking: "are given out by the cloud here; remove it"},
+
 		"instanceType": {Impact: change.Rolling, Reason: NodesRoll, Unless: groups.changesType, Cases: retyped},
 		"spot":         swaps,
 		"zones": {Impact: change.Replace, Reason: GroupSwapped,

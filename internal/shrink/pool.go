@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shoal-iac/shoal/internal/drain"
+	"github.com/shoal-iac/shoal/internal/kubeapi"
 	"github.com/shoal-iac/shoal/internal/sizing"
 	"github.com/shoal-iac/shoal/internal/wait"
 )
@@ -77,8 +78,4 @@ func (p Pool) AwaitReady(ctx context.Context, plan Plan, see string) error {
 	})
 }
 
-func notReady(node corev1.Node) bool {
-	return !slices.ContainsFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool {
-		return condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue
-	})
-}
+func notReady(node corev1.Node) bool { return !kubeapi.Ready(node) }

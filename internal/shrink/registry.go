@@ -122,7 +122,7 @@ func (r *Registry[C]) with(under pulumi.Resource, timeout time.Duration, work fu
 func (r *Registry[C]) BeforeRoll(under pulumi.Resource, timeout, hold time.Duration, group *pulumi.ResourceHookArgs) error {
 	ctx := r.run.Context.Context()
 	return r.With(under, timeout, func(_ C, pool Pool) error {
-		nodes, err := pool.Nodes(ctx, text(group.OldInputs, r.cluster.GroupInput))
+		nodes, err := pool.Nodes(ctx, step.Text(group.OldInputs, r.cluster.GroupInput))
 		if err != nil {
 			return err
 		}
@@ -136,8 +136,8 @@ func (r *Registry[C]) BeforeRoll(under pulumi.Resource, timeout, hold time.Durat
 func (r *Registry[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	old := step.OldInput[outline](args)
 	// A group whose pool never got as far as a shape step may still have been given pods.
-	if group := text(args.OldInputs, r.cluster.GroupInput); group != "" && !r.run.DryRun() {
-		old = &outline{Cluster: text(args.OldInputs, r.cluster.ClusterInput), Groups: []string{group}, DrainTimeout: DefaultDrainTimeout.String()}
+	if group := step.Text(args.OldInputs, r.cluster.GroupInput); group != "" && !r.run.DryRun() {
+		old = &outline{Cluster: step.Text(args.OldInputs, r.cluster.ClusterInput), Groups: []string{group}, DrainTimeout: DefaultDrainTimeout.String()}
 	}
 	if old == nil || old.Cluster != r.cluster.CloudName || r.run.Destroying() {
 		return nil
@@ -165,11 +165,4 @@ func (r *Registry[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
 		return pool.Shrink(ctx, now.plan, retired)
 	})
 	return r.failure
-}
-
-func text(properties resource.PropertyMap, key resource.PropertyKey) string {
-	if value := properties[key]; value.IsString() {
-		return value.StringValue()
-	}
-	return ""
 }

@@ -1,14 +1,17 @@
 package stack
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -16,6 +19,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/vspheresdk"
 )
 
 // endpoint stands for every API. The drift survey calls the cloud itself, and goes on when refused.
@@ -33,6 +37,7 @@ func TestMain(m *testing.M) {
 	for name, value := range map[string]string{
 		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+		"VSPHERE_PASSWORD": "test", "SHOAL_S3_ACCESS_KEY": "test", "SHOAL_S3_SECRET_KEY": "test",
 		"GOOGLE_OAUTH_ACCESS_TOKEN": "test", "GOOGLE_CONTAINER_CUSTOM_ENDPOINT": endpoint + "/",
 		"GOOGLE_COMPUTE_CUSTOM_ENDPOINT": endpoint + "/", "GOOGLE_STORAGE_CUSTOM_ENDPOINT": endpoint + "/",
 	} {
@@ -112,7 +117,45 @@ func preview(stack string, old snapshot, program pulumi.RunFunc) (snapshot, erro
 }
 
 func deploy(old snapshot, config stackfile.Config) (snapshot, error) {
-	return preview("test", old, func(ctx *pulumi.Context) error { return Deploy(ctx, config) })
+	return preview("test", old, func(ctx *pulumi.Context) error { return Deploy(ctx, withKubeconfigs(config)) })
+}
+
+// withKubeconfigs gives each OpenShift site one that leads nowhere.
+func withKubeconfigs(config stackfile.Config) stackfile.Config {
+	config = maps.Clone(config)
+	file, _ := stackfile.Load(config)
+	for name, site := range file.Sites {
+		if site.SNO != nil {
+			config["shoal:"+name+"-kubeconfig"] = stackfile.Value{Text: "kind: Config", Secret: true}
+		}
+	}
+	return config
+}
+
+var base64Text = regexp.MustCompile(`[A-Za-z0-9+/]{16,}=*`)
+
+// revealed adds to a text all that is in it as base64, to any depth.
+func revealed(text string) string {
+	for _, found := range base64Text.FindAllString(text, -1) {
+		if decoded, err := base64.StdEncoding.DecodeString(found); err == nil && utf8.Valid(decoded) {
+			text += revealed(string(decoded))
+		}
+	}
+	return text
+}
+
+// shown is all that the resources were declared with, boot data and the content of Secrets included.
+func (s snapshot) shown() string {
+	var all strings.Builder
+	all.WriteString(plain.JSON(s.declarations()))
+	for _, one := range s {
+		for _, key := range []resource.PropertyKey{"extraConfig", "data"} {
+			if value := one.inputs[key]; value.IsSecret() {
+				all.WriteString(revealed(plain.JSON(value.SecretValue().Element.Mappable())))
+			}
+		}
+	}
+	return all.String()
 }
 
 func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
@@ -126,6 +169,9 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 		}
 	}
 	inputs := args.Inputs.MapRepl(nil, func(value resource.PropertyValue) (any, bool) { return "secret", value.IsSecret() })
+	if strings.HasSuffix(id.name, "/access") && args.Inputs["input"].IsSecret() {
+		inputs["input"] = args.Inputs["input"].SecretValue().Element.Mappable() // It holds a setting too.
+	}
 	declared := plain.JSON([]any{inputs, request.GetProtect(), request.GetRetainOnDelete(), request.GetIgnoreChanges()})
 
 	e.mutex.Lock()
@@ -155,6 +201,10 @@ func computed(id resourceID) object {
 		return object{"endpoint": strings.TrimPrefix(endpoint, "http://"), "masterAuth": object{"clusterCaCertificate": "Y2E="}}
 	case "gcp:serviceaccount/account:Account":
 		return object{"name": id.name, "email": id.name + "@example.com", "member": "serviceAccount:" + id.name + "@example.com"}
+	case "aws:ec2/eip:Eip":
+		return object{"publicIp": "203.0.113.9"}
+	case vspheresdk.VirtualMachineType:
+		return object{"defaultIpAddress": "address:" + id.name}
 	case "kubernetes:core/v1:Service":
 		return object{"status": object{"loadBalancer": object{"ingress": []any{object{"hostname": "balancer.example.com"}}}}}
 	}
@@ -184,6 +234,12 @@ func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	case "gcp:compute/getSubnetwork:getSubnetwork":
 		ranges := []any{object{"rangeName": "pods"}, object{"rangeName": "services"}, object{"rangeName": "spare"}}
 		result = object{"network": "global/networks/shared", "ipCidrRange": "10.8.0.0/20", "secondaryIpRanges": ranges}
+	case "vsphere:index/getDatacenter:getDatacenter", "vsphere:index/getDatastore:getDatastore", "vsphere:index/getNetwork:getNetwork", "vsphere:index/getResourcePool:getResourcePool":
+		result = object{"id": "id:" + text("name")}
+	case "vsphere:index/getComputeCluster:getComputeCluster":
+		result = object{"id": "id:" + text("name"), "resourcePoolId": "root:" + text("name")}
+	case "vsphere:index/getVirtualMachine:getVirtualMachine":
+		result = object{"id": "id:" + text("name"), "guestId": "linux", "firmware": "efi", "scsiType": "pvscsi", "disks": []any{object{"size": 30}}}
 	default:
 		return nil, fmt.Errorf("%s has no mock", args.Token)
 	}

@@ -24,12 +24,14 @@ type deployer interface {
 }
 
 var deployers = map[string]struct {
-	start func(*site) deployer
+	deploy func(*site) error
 	// observe corrects a site's record by the outputs of its resources.
 	observe func(observed, *stackfile.Site)
 }{
-	stackfile.EKS: {func(s *site) deployer { return &eks{site: s} }, observeEKS},
-	stackfile.GKE: {func(s *site) deployer { return &gke{site: s} }, observeGKE},
+	stackfile.EKS:     {func(s *site) error { return s.build(&eks{site: s}) }, observeEKS},
+	stackfile.GKE:     {func(s *site) error { return s.build(&gke{site: s}) }, observeGKE},
+	stackfile.VSphere: {func(s *site) error { return s.build(&vcenter{site: s}) }, func(observed, *stackfile.Site) {}},
+	stackfile.SNO:     {joinWorkers, observeSNO},
 }
 
 // cluster is a site's network and control plane.

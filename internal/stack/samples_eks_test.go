@@ -16,7 +16,7 @@ func eksPlatform() platform {
 		eks: {region: us-east-1, zones: [us-east-1a, us-east-1b], api: {publicCidrs: [203.0.113.0/24]}}}`
 	p.samples.add("", samples{"sites": {to: "{east: " + east + "}", at: stacktest.Site, want: deletes, shows: "us-east-1"}})
 	p.samples.add(anySite, samples{
-		"eks":       {to: "-", never: "exactly one of eks and gke"},
+		"eks":       {to: "-", never: "exactly one of eks, gke"},
 		"nodePools": {to: "{system: {instanceType: m7g.xlarge, size: 2}, data: {instanceType: r7i.4xlarge, size: 3, zonal: true}}", at: "nodePools.apps", want: deletes},
 	})
 	p.samples.add(anySite+".eks", eksSamples())

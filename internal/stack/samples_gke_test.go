@@ -27,7 +27,7 @@ func gkePlatform() platform {
 		gke: {project: my-project, region: us-east1, zones: [us-east1-b], api: {publicCidrs: [203.0.113.0/24]}}}`
 	p.samples.add("", samples{"sites": {to: "{east: " + east + "}", at: stacktest.Site, want: deletes, shows: "us-east1"}})
 	p.samples.add(anySite, samples{
-		"gke":               {to: "-", never: "exactly one of eks and gke"},
+		"gke":               {to: "-", never: "exactly one of eks, gke"},
 		"kubernetesVersion": {to: `"1.35"`, want: rolling, shows: `\"minMasterVersion\":\"1.35\"`},
 		"nodePools":         {to: "{system: {instanceType: e2-standard-4, size: 3}, data: {instanceType: n2-highmem-16, size: 3}}", at: "nodePools.apps", want: deletes},
 	})

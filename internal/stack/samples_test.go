@@ -31,7 +31,7 @@ func pick[T any](condition bool, yes, no T) T {
 // portable has the rows and samples that hold on every platform. A platform adds its own block,
 // pools, nodes and kinds of volume, and may overwrite the rest.
 func portable(block string, base stacktest.File) platform {
-	p := platform{block, base, rows{}, samples{}}
+	p := platform{block: block, base: base, rows: rows{}, samples: samples{}}
 	addRows(p.rows, "", guard.FileImpact())
 	addRows(p.rows, anySite, guard.SiteImpact())
 	addRows(p.rows, anySite+".tidbOperator", tidbspec.OperatorImpact())
@@ -145,10 +145,14 @@ func partSamples(role tidbspec.Role) samples {
 // hostSamples are the fields of a machine that are spelled alike on every platform.
 func hostSamples(tuned bool) samples {
 	return samples{
-		"disk.size": {to: "87Gi", want: rolling},
-		"tags":      {to: "{team: storage-team}", want: inPlace, shows: "storage-team"},
-		"sysctls":   {to: "{vm.max_map_count: 262144}", want: rolling},
-		"tuning":    {to: pick(tuned, "none", "tidb"), want: rolling},
+		"disk.size":      {to: "87Gi", want: rolling},
+		"tags":           {to: "{team: storage-team}", want: inPlace, shows: "storage-team"},
+		"sysctls":        {to: "{vm.max_map_count: 262144}", want: rolling},
+		"cpus":           {to: "8", never: "follows the instance type"},
+		"coresPerSocket": {to: "2", never: "follows the instance type"},
+		"memory":         {to: "32Gi", never: "follows the instance type"},
+		"addresses":      {to: "[192.0.2.21]", never: "given out by the cloud"},
+		"tuning":         {to: pick(tuned, "none", "tidb"), want: rolling},
 
 		"kubelet.cpuManagerPolicy":     {to: "static", want: rolling},
 		"kubelet.cpuCfsQuota":          {to: "false", want: rolling},

@@ -34,18 +34,27 @@ type site struct {
 
 func deploySite(run *step.Run, file stackfile.File, name string, secrets stackfile.Secrets, exports outputs) error {
 	s := &site{Site: file.Sites[name], run: run, file: file, name: name, secrets: secrets, exports: exports, pools: map[string]pool{}}
-	s.specs, s.platform = s.Pools(name), deployers[s.Platform()].start(s)
 	var err error
 	if s.prefix, err = prefixOf(run.State, name, s.Site); err != nil {
 		return err
 	}
+	return deployers[s.Platform()].deploy(s)
+}
+
+func (s *site) secret(which stackfile.Secret) pulumi.StringOutput {
+	return pulumi.ToSecret(pulumi.String(s.secrets[which])).(pulumi.StringOutput)
+}
+
+// build declares a cluster and all that runs on it.
+func (s *site) build(platform deployer) error {
+	s.specs, s.platform = s.Pools(s.name), platform
 	for _, deploy := range []func() error{s.deployControlPlane, s.deployPools, s.deployAddons, s.deployOperator} {
 		if err := deploy(); err != nil {
 			return err
 		}
 	}
-	exports.kubeconfigs[name] = s.kubernetes.kubeconfig
-	exports.clusterNames[name] = pulumi.String(s.kubernetes.cloudName)
+	s.exports.kubeconfigs[s.name] = s.kubernetes.kubeconfig
+	s.exports.clusterNames[s.name] = pulumi.String(s.kubernetes.cloudName)
 	for _, database := range plain.Keys(s.TidbClusters) {
 		if err := s.deployDatabase(database); err != nil {
 			return err

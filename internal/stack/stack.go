@@ -7,8 +7,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/shoal-iac/shoal/components"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/gcpapi"
 	"github.com/shoal-iac/shoal/internal/guard"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/stackfile"
@@ -52,11 +52,13 @@ func Deploy(ctx *pulumi.Context, config stackfile.Config) error {
 		return fmt.Errorf("this edit is refused, and nothing has changed:\n%w", err)
 	}
 
+	if err := components.RegisterHooks(ctx); err != nil {
+		return err
+	}
 	run, err := step.Begin(ctx)
 	if err != nil {
 		return err
 	}
-	gcpapi.EndExpiries(run)
 	for _, warning := range append(problems.Warnings, verdicts.Warnings...) {
 		run.Warnings(nil)(warning.String())
 	}

@@ -17,10 +17,11 @@ import (
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
 	"github.com/shoal-iac/shoal/internal/tidbdoc"
+	"github.com/shoal-iac/shoal/internal/vspheresdk"
 )
 
 // platforms are walked in turn. Each needs a sample for every field outside the others' blocks.
-var platforms = []platform{eksPlatform(), gkePlatform()}
+var platforms = []platform{eksPlatform(), gkePlatform(), vspherePlatform(), snoPlatform()}
 
 type platform struct {
 	// block is the platform's key in a site.
@@ -30,6 +31,8 @@ type platform struct {
 	// rows and samples are keyed by field, with "*" for a map's key and "[]" for a list's item.
 	rows    rows
 	samples samples
+	// outside reports the fields that are left to other platforms. It may be nil.
+	outside func(field string) bool
 }
 
 // sample is an edit of one field. Its paths are those of stacktest's Edit, below under.
@@ -112,7 +115,7 @@ func fieldsOf(at string, of reflect.Type) []string {
 func TestEveryFieldLandsOrIsRefused(t *testing.T) {
 	for _, p := range platforms {
 		fields := slices.DeleteFunc(fieldsOf("", reflect.TypeFor[stackfile.File]()), func(field string) bool {
-			return slices.ContainsFunc(platforms, func(other platform) bool {
+			return p.outside != nil && p.outside(field) || slices.ContainsFunc(platforms, func(other platform) bool {
 				return other.block != p.block && problem.Path(field).Within(problem.Path(anySite).Field(other.block))
 			})
 		})
@@ -191,6 +194,8 @@ func restartMarks(resources snapshot) map[string]string {
 		switch {
 		case strings.HasSuffix(id.name, "/template"):
 			marks[id.String()] = one.declared
+		case id.kind == vspheresdk.VirtualMachineType:
+			marks[id.String()] = plain.JSON(inputs["replaceTrigger"])
 		case strings.Contains(id.name, "/group-"):
 			marks[id.String()] = plain.JSON([]any{inputs["version"], inputs["releaseVersion"]})
 		case strings.HasPrefix(id.kind, "kubernetes:pingcap.com/"):
@@ -221,7 +226,7 @@ func TestTaintingADatabasesPoolAnnouncesRestarts(t *testing.T) {
 func (s sample) requireLanded(t *testing.T, before, after snapshot) {
 	require.NotEmpty(t, after.changedSince(before), "the edit passes and changes no resource")
 	if s.shows != "" {
-		has := func(resources snapshot) bool { return strings.Contains(plain.JSON(resources.declarations()), s.shows) }
+		has := func(resources snapshot) bool { return strings.Contains(resources.shown(), s.shows) }
 		require.True(t, has(after) && !has(before), "%q is not new in the resources' inputs", s.shows)
 	}
 }

@@ -12,17 +12,17 @@ import (
 )
 
 func (s Site) defaultedDatabase(database tidbspec.Cluster) tidbspec.Cluster {
-	s.platform().setDatabaseDefaults(&database)
+	s.builder().setDatabaseDefaults(&database)
 	for _, part := range database.Parts() {
 		if part.Pool == "" {
-			dedicate(s.platform(), part)
+			dedicate(s.builder(), part)
 		}
 	}
 	return database.Defaulted()
 }
 
 // dedicate fills in a part's own nodes, and gives its pods the whole of each.
-func dedicate(on platform, part tidbspec.Part) {
+func dedicate(on builder, part tidbspec.Part) {
 	nodes := *cmp.Or(part.Nodes, &nodespec.Machine{})
 	on.sizeFor(part.Role, &nodes)
 	if part.Role != tidbspec.Monitor {
@@ -52,7 +52,7 @@ func dedicate(on platform, part tidbspec.Part) {
 func (s Site) validateDatabase(site, name string, problems *problem.List) {
 	at, database := DatabasePath(site, name), s.TidbClusters[name]
 	database.Validate(at, name, problems)
-	s.platform().validateDatabase(at, database, problems)
+	s.builder().validateDatabase(at, database, problems)
 	for _, part := range database.Parts() {
 		at := at.Field(string(part.Role))
 		if part.Pool != "" {
@@ -64,8 +64,8 @@ func (s Site) validateDatabase(site, name string, problems *problem.List) {
 		if part.Nodes.Spot {
 			problems.Add(at.Field("nodes.spot"), "spot nodes can all be taken at once, with hardly any notice; remove it")
 		}
-		_, known := roomOn(s.platform(), *part.Nodes)
-		if _, valid := s.platform().room(*part.Nodes); valid && !known {
+		_, known := roomOn(s.builder(), *part.Nodes)
+		if _, valid := s.builder().room(*part.Nodes); valid && !known {
 			problems.Warn(at.Field("resources"), "Shoal does not know the size of %s, so pods get %s CPU and %s, unchecked; set what they should have",
 				part.Nodes.InstanceType, part.Resources.CPU, part.Resources.Memory)
 		}
@@ -80,7 +80,7 @@ func (s Site) validateSharing(at problem.Path, part tidbspec.Part, problems *pro
 		problems.Add(at.Field("pool"), "%q is not one of the site's pools; use one of: %s", part.Pool, strings.Join(plain.Keys(s.NodePools), ", "))
 	case pool.Spot:
 		problems.Add(at.Field("pool"), "%q has spot nodes, which can all be taken at once; use an on-demand pool", part.Pool)
-	case part.Role.HasVolumes() && !s.platform().keepsZones(pool):
+	case part.Role.HasVolumes() && !s.builder().keepsZones(pool):
 		problems.Add(at.Field("pool"), "a node of %q can come back in another zone, away from its volumes; set zonal: true on that pool", part.Pool)
 	case part.Replicas() > most:
 		problems.Add(at.Field("replicas"), "each of %d pods needs a node of its own, and %q has at most %d; enlarge the pool", part.Replicas(), part.Pool, most)

@@ -10,7 +10,9 @@ import (
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
@@ -44,6 +46,8 @@ type Site struct {
 	KubernetesVersion string                      `json:"kubernetesVersion,omitempty"`
 	EKS               *awsspec.Site               `json:"eks,omitempty"`
 	GKE               *gcpspec.Site               `json:"gke,omitempty"`
+	VSphere           *vspherespec.Site           `json:"vsphere,omitempty"`
+	SNO               *openshiftspec.Site         `json:"sno,omitempty"`
 	DrainTimeout      string                      `json:"drainTimeout,omitempty"`
 	NodePools         map[string]nodespec.Pool    `json:"nodePools,omitempty"`
 	TidbOperator      tidbspec.Operator           `json:"tidbOperator,omitzero"`
@@ -82,14 +86,20 @@ func (s Site) defaulted() Site {
 		return s
 	}
 	s.platform().setDefaults()
+	if s.Builds() {
+		s.defaultContents()
+	}
+	return s
+}
+
+func (s Site) defaultContents() {
 	for name, pool := range s.NodePools {
-		pool.Machine = s.platform().defaultedMachine(pool.Machine)
+		pool.Machine = s.builder().defaultedMachine(pool.Machine)
 		s.NodePools[name] = pool
 	}
 	for name, database := range s.TidbClusters {
 		s.TidbClusters[name] = s.defaultedDatabase(database)
 	}
-	return s
 }
 
 func (f File) validate(problems *problem.List) {
@@ -135,7 +145,9 @@ func (s Site) validate(name string, tags map[string]string, problems *problem.Li
 		problems.Add(at, "has %d platforms; give every site exactly one of eks, gke, vsphere and sno", count)
 		return
 	}
-	s.platform().validate(at, tags, problems)
+	if s.platform().validate(at, tags, problems); !s.Builds() {
+		return
+	}
 	for _, pool := range plain.Keys(s.NodePools) {
 		validateName(PoolPath(name, pool), pool, problems)
 	}

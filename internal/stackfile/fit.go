@@ -21,7 +21,7 @@ func (r room) holds(other room) bool { return r.milliCPU >= other.milliCPU && r.
 func (r room) String() string        { return fmt.Sprintf("%dm CPU and %dMi", r.milliCPU, r.mib) }
 
 // roomOn is what pods can count on, whichever of the machine's types they get.
-func roomOn(on platform, machine nodespec.Machine) (room, bool) {
+func roomOn(on builder, machine nodespec.Machine) (room, bool) {
 	least, _ := on.room(machine)
 	for _, name := range machine.FallbackTypes {
 		other, _ := on.room(nodespec.Machine{InstanceType: name})

@@ -8,19 +8,26 @@ import (
 
 // The keys of the platforms' blocks in a site.
 const (
-	EKS = "eks"
-	GKE = "gke"
+	EKS     = "eks"
+	GKE     = "gke"
+	VSphere = "vsphere"
+	SNO     = "sno"
 )
 
 // platform is all that differs between platforms when a site is read.
 type platform interface {
 	key() string
 	identity() any
-	zones() []string
 	secrets() []Secret
 
 	// setDefaults fills in the platform's block.
 	setDefaults()
+	validate(at problem.Path, tags map[string]string, problems *problem.List)
+}
+
+// builder is a platform whose clusters Shoal makes, with their pools and databases.
+type builder interface {
+	zones() []string
 	defaultedMachine(machine nodespec.Machine) nodespec.Machine
 	// setDatabaseDefaults fills in what a database asks of the platform, but for its nodes.
 	setDatabaseDefaults(database *tidbspec.Cluster)
@@ -33,7 +40,6 @@ type platform interface {
 	// room is zero for a machine of unknown size. valid says whether such a machine could exist.
 	room(machine nodespec.Machine) (each room, valid bool)
 
-	validate(at problem.Path, tags map[string]string, problems *problem.List)
 	validateDatabase(at problem.Path, database tidbspec.Cluster, problems *problem.List)
 	validatePool(pool Pool, tags map[string]string, problems *problem.List)
 	// validateLimits checks what the pools need together.
@@ -51,10 +57,18 @@ func (s Site) platforms() []platform {
 	if s.GKE != nil {
 		all = append(all, gke{s})
 	}
+	if s.VSphere != nil {
+		all = append(all, vsphere{s})
+	}
+	if s.SNO != nil {
+		all = append(all, sno{s})
+	}
 	return all
 }
 
 func (s Site) platform() platform { return s.platforms()[0] }
+
+func (s Site) builder() builder { return s.platform().(builder) }
 
 // Platform is the key of a valid site's platform.
 func (s Site) Platform() string { return s.platform().key() }

@@ -16,7 +16,7 @@ type Pool struct {
 	Path    problem.Path
 	Tenants []Tenant
 
-	on platform
+	on builder
 }
 
 // Tenant is a part of a database, on the pool where it runs.
@@ -44,7 +44,7 @@ func PoolOf(database string, part tidbspec.Part) string {
 func (s Site) Pools(site string) map[string]Pool {
 	pools := map[string]Pool{}
 	for name, pool := range s.NodePools {
-		pools[name] = Pool{Assigned: nodespec.Assigned{Pool: pool}, Path: PoolPath(site, name), on: s.platform()}
+		pools[name] = Pool{Assigned: nodespec.Assigned{Pool: pool}, Path: PoolPath(site, name), on: s.builder()}
 	}
 	for _, name := range plain.Keys(s.TidbClusters) {
 		database := s.TidbClusters[name]
@@ -52,7 +52,7 @@ func (s Site) Pools(site string) map[string]Pool {
 			tenant := Tenant{part, DatabasePath(site, name).Field(string(part.Role))}
 			pool, exists := pools[PoolOf(name, part)]
 			if part.Pool == "" && part.Nodes != nil {
-				pool = Pool{Assigned: dedicatedPool(s.platform(), name, part), Path: tenant.Path.Field("nodes"), on: s.platform()}
+				pool = Pool{Assigned: dedicatedPool(s.builder(), name, part), Path: tenant.Path.Field("nodes"), on: s.builder()}
 			} else if !exists {
 				continue
 			}
@@ -64,7 +64,7 @@ func (s Site) Pools(site string) map[string]Pool {
 	return pools
 }
 
-func dedicatedPool(on platform, database string, part tidbspec.Part) nodespec.Assigned {
+func dedicatedPool(on builder, database string, part tidbspec.Part) nodespec.Assigned {
 	owner := database + "-" + string(part.Role)
 	pool := nodespec.Assigned{
 		Pool: nodespec.Pool{
@@ -89,13 +89,13 @@ func (s Site) validatePools(site string, tags map[string]string, problems *probl
 		} else {
 			hasSystemPool = hasSystemPool || pool.ForSystemPods()
 		}
-		s.platform().validatePool(pool, tags, problems)
+		s.builder().validatePool(pool, tags, problems)
 		pool.validateFit(problems)
 	}
-	if example := s.platform().systemPool(); example != "" && !hasSystemPool && !problems.Has(SitePath(site).Field("nodePools")) {
+	if example := s.builder().systemPool(); example != "" && !hasSystemPool && !problems.Has(SitePath(site).Field("nodePools")) {
 		problems.Add(SitePath(site).Field("nodePools"), "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: %s", example)
 	}
-	s.platform().validateLimits(SitePath(site), pools, problems)
+	s.builder().validateLimits(SitePath(site), pools, problems)
 }
 
 // EditMachine changes the machines of a listed or dedicated pool, if it exists.

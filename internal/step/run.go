@@ -8,6 +8,7 @@ package step
 import (
 	"context"
 	"errors"
+	"reflect"
 	"sync"
 	"sync/atomic"
 
@@ -32,6 +33,7 @@ type Run struct {
 
 	deleteHook *pulumi.ResourceHook
 	destroying atomic.Bool
+	shared     sync.Map
 
 	mutex    sync.Mutex
 	declared map[string]*pulumi.Stash
@@ -115,4 +117,10 @@ func (r *Run) beforeDelete(args *pulumi.ResourceHookArgs) error {
 		errs = append(errs, handle(args))
 	}
 	return errors.Join(errs...)
+}
+
+// Shared gives the run's one value of a type, which the first caller makes.
+func Shared[T any](run *Run, create func() T) T {
+	once, _ := run.shared.LoadOrStore(reflect.TypeFor[T](), sync.OnceValue(create))
+	return once.(func() T)()
 }

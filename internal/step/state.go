@@ -71,3 +71,11 @@ func OldInput[T any](args *pulumi.ResourceHookArgs) *T {
 	}
 	return &value
 }
+
+// Text is a property that a hook was given, or empty if it is no text.
+func Text(properties resource.PropertyMap, key resource.PropertyKey) string {
+	if value := properties[key]; value.IsString() {
+		return value.StringValue()
+	}
+	return ""
+}

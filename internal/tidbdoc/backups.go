@@ -53,6 +53,9 @@ type location struct {
 	ProjectID string `json:"projectId,omitempty"`
 	Bucket    string `json:"bucket"`
 	Prefix    string `json:"prefix"`
+	// Endpoint and SecretName are for a store outside AWS.
+	Endpoint   string `json:"endpoint,omitempty"`
+	SecretName string `json:"secretName,omitempty"`
 }
 
 type storage struct {
@@ -64,8 +67,15 @@ func (d Database) storage(region, bucket, prefix string) storage {
 	if d.GoogleProject != "" {
 		return storage{GCS: &location{ProjectID: d.GoogleProject, Bucket: bucket, Prefix: prefix}}
 	}
+	if d.Endpoint != "" {
+		// The operator's name for any store that is addressed by path.
+		return storage{S3: &location{Provider: "minio", Region: region, Bucket: bucket, Prefix: prefix, Endpoint: d.Endpoint, SecretName: d.StoreSecret()}}
+	}
 	return storage{S3: &location{Provider: "aws", Region: region, Bucket: bucket, Prefix: prefix}}
 }
+
+// StoreSecret names the Secret with the keys of an Endpoint.
+func (d Database) StoreSecret() string { return d.Name + "-store" }
 
 // BucketField is the path of the bucket's name in a backup's template.
 func (d Database) BucketField() string {
@@ -91,6 +101,7 @@ type job struct {
 func (d Database) job(region, bucket, prefix string) job {
 	built := job{storage: d.storage(region, bucket, prefix), ServiceAccount: JobAccount, ToolImage: d.image("pingcap/br") + ":" + d.Version}
 	built.BR.Cluster, built.BR.ClusterNamespace = d.Name, d.Namespace()
+	built.BR.SendCredToTikv = d.Endpoint != ""
 	return built
 }
 

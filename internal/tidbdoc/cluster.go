@@ -66,7 +66,7 @@ type component struct {
 	Replicas           int                        `json:"replicas"`
 	MaxFailoverCount   *int                       `json:"maxFailoverCount,omitempty"`
 	Affinity           corev1.Affinity            `json:"affinity"`
-	Spread             []spread                   `json:"topologySpreadConstraints"`
+	Spread             []spread                   `json:"topologySpreadConstraints,omitempty"`
 	ReadinessProbe     *typed                     `json:"readinessProbe,omitempty"`
 	PodSecurityContext *corev1.PodSecurityContext `json:"podSecurityContext,omitempty"`
 	ServiceAccount     string                     `json:"serviceAccount,omitempty"`
@@ -118,12 +118,14 @@ func (d Database) component(part tidbspec.Part) (component, error) {
 	built := component{
 		resources: guaranteed(part.Resources), scheduling: d.scheduling(role),
 		BaseImage: d.image("pingcap/" + string(role)), Replicas: part.Replicas(),
-		Spread: []spread{{corev1.LabelTopologyZone, 1}},
 		Affinity: corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 			RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
 				LabelSelector: &metav1.LabelSelector{MatchLabels: d.selector(role)}, TopologyKey: corev1.LabelHostname,
 			}},
 		}},
+	}
+	if !d.Placements[role].Zoneless { // The scheduler passes over nodes that lack a constraint's label.
+		built.Spread = []spread{{corev1.LabelTopologyZone, 1}}
 	}
 	config, err := d.config(part)
 	if config != "" {

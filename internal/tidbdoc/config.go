@@ -28,6 +28,9 @@ func (d Database) config(part tidbspec.Part) (string, error) {
 func (d Database) baseConfig(role tidbspec.Role) table {
 	switch role {
 	case tidbspec.PD:
+		if d.Placements[tidbspec.TiKV].Zoneless {
+			return table{"replication": table{"location-labels": []any{"host"}}}
+		}
 		return table{"replication": table{"location-labels": []any{"zone", "host"}}}
 	case tidbspec.TiKV:
 		return table{"log": table{"level": "info"}}

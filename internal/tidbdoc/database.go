@@ -19,6 +19,8 @@ type Database struct {
 	Placements map[tidbspec.Role]tidbspec.Placement
 	// GoogleProject is set where backups are in Cloud Storage, and not in S3.
 	GoogleProject string
+	// Endpoint is set where backups are in a store that only speaks S3's protocol, and takes keys.
+	Endpoint string
 }
 
 // NamespaceOf is where the named database lives.

@@ -23,14 +23,13 @@ type ComputeCluster struct {
 // Template is what a clone must copy from its source.
 type Template struct {
 	// ID is the UUID.
-	ID                    string         `pulumi:"id"`
-	GuestID               string         `pulumi:"guestId"`
-	Firmware              string         `pulumi:"firmware"`
-	SCSIType              string         `pulumi:"scsiType"`
-	HardwareVersion       int            `pulumi:"hardwareVersion"`
-	NetworkInterfaceTypes []string       `pulumi:"networkInterfaceTypes"`
-	VappTransports        []string       `pulumi:"vappTransports"`
-	Disks                 []TemplateDisk `pulumi:"disks"`
+	ID              string         `pulumi:"id"`
+	GuestID         string         `pulumi:"guestId"`
+	Firmware        string         `pulumi:"firmware"`
+	SCSIType        string         `pulumi:"scsiType"`
+	HardwareVersion int            `pulumi:"hardwareVersion"`
+	VappTransports  []string       `pulumi:"vappTransports"`
+	Disks           []TemplateDisk `pulumi:"disks"`
 }
 
 // TemplateDisk is a disk of a Template.

@@ -59,7 +59,6 @@ type AntiAffinityRuleArgs struct {
 	ComputeClusterID pulumi.StringInput `pulumi:"computeClusterId"`
 	// VirtualMachineIDs are the UUIDs of two or more VMs.
 	VirtualMachineIDs pulumi.StringArrayInput `pulumi:"virtualMachineIds"`
-	Mandatory         pulumi.BoolInput        `pulumi:"mandatory"`
 }
 
 // AntiAffinityRule is a DRS rule that keeps VMs on different hosts.

@@ -34,11 +34,8 @@ type VirtualMachineArgs struct {
 	ExtraConfigRebootRequired pulumi.BoolInput      `pulumi:"extraConfigRebootRequired"`
 	ReplaceTrigger            pulumi.StringInput    `pulumi:"replaceTrigger"`
 
-	IgnoredGuestIPs pulumi.StringArrayInput `pulumi:"ignoredGuestIps"`
-	// The timeouts are in minutes, and 0 turns a wait off.
-	WaitForGuestNetTimeout  pulumi.IntInput  `pulumi:"waitForGuestNetTimeout"`
-	WaitForGuestIPTimeout   pulumi.IntInput  `pulumi:"waitForGuestIpTimeout"`
-	WaitForGuestNetRoutable pulumi.BoolInput `pulumi:"waitForGuestNetRoutable"`
+	// WaitForGuestNetTimeout is in minutes, and 0 turns the wait off.
+	WaitForGuestNetTimeout pulumi.IntInput `pulumi:"waitForGuestNetTimeout"`
 }
 
 // CloneArgs names a VM's template.

@@ -143,6 +143,8 @@ type Placement struct {
 	StorageClass string
 	// AllowedSysctls are the unsafe sysctls that the nodes' kubelets allow.
 	AllowedSysctls []string
+	// Zoneless nodes have no zone label, so pods are spread over hosts alone.
+	Zoneless bool
 }
 
 // ListenQueueSysctl is raised in TiDB's pods where their placement allows it.

@@ -204,6 +204,16 @@ func (r *Restore) ValidateStore(at problem.Path, scheme string, problems *proble
 	}
 }
 
+// RefuseExposure reports the keys that need a load balancer, where there are none. why ends in the remedy.
+func (c Cluster) RefuseExposure(at problem.Path, why string, problems *problem.List) {
+	if len(c.AllowedCIDRs) > 0 {
+		problems.Add(at.Field("allowedCidrs"), "has no effect, as %s", why)
+	}
+	if c.Monitoring != nil && c.Monitoring.Expose {
+		problems.Add(at.Field("monitoring.expose"), "has no effect, as %s", why)
+	}
+}
+
 func (t TLS) validate(at problem.Path, problems *problem.List) {
 	if len(t.ExtraNames) > 0 && !t.Clients {
 		problems.Add(at.Field("extraNames"), "go on the certificate that clients see, and there is none; set clients: true")

@@ -16,23 +16,23 @@ import (
 type Placement struct {
 	// VCenter is the server that manages the VMs.
 	VCenter VCenter `json:"vcenter,omitzero"`
-	// Datacenter is the name of the datacenter that has all of the rest.
+	// Datacenter is the name of the datacenter that has all of the rest. Required.
 	Datacenter string `json:"datacenter,omitempty"`
-	// Cluster is the name of the compute cluster that runs the VMs.
+	// Cluster is the name of the compute cluster that runs the VMs. Required.
 	Cluster string `json:"cluster,omitempty"`
-	// Datastore is the name of the datastore for the VMs' own disks.
+	// Datastore is the name of the datastore for the VMs' own disks. Required.
 	Datastore string `json:"datastore,omitempty"`
-	// Network is the name of the port group or segment that the VMs are on.
+	// Network is the name of the port group or segment that the VMs are on. Required.
 	Network string `json:"network,omitempty"`
-	// Template is the name or path of the template that VMs are cloned from.
+	// Template is the name or path of the template that VMs are cloned from. Required.
 	Template string `json:"template,omitempty"`
 }
 
 // VCenter is a server and an account on it. The password is a secret of its own.
 type VCenter struct {
-	// Server is a host name or address, with a port unless that is 443.
+	// Server is a host name or address, with a port unless that is 443. Required.
 	Server string `json:"server,omitempty"`
-	// User is the account's name with its domain, such as "shoal@vsphere.local".
+	// User is the account's name with its domain, such as "shoal@vsphere.local". Required.
 	User string `json:"user,omitempty"`
 	// Insecure turns off the verification of the server's certificate.
 	Insecure bool `json:"insecure,omitempty"`

@@ -74,6 +74,51 @@ sites:
         tidb: {pool: data}
 `
 
+// VSphere is the same site on plain vCenter.
+const VSphere File = `
+sites:
+  west:
+    kubernetesVersion: "1.34"
+    vsphere:
+      vcenter: {server: vcenter.example.com, user: shoal@vsphere.local}
+      datacenter: Main
+      cluster: Compute
+      datastore: vsan
+      network: lan
+      template: flatcar-kube-v1.34.3
+      limits: {memory: 2Ti}
+      endpoint: {vip: 192.0.2.10}
+      loadBalancers: {defaultCidr: 192.0.2.0/24}
+      objectStore: {endpoint: "https://s3.example.com"}
+    nodePools:
+      apps: {size: 3, cpus: 4, memory: 16Gi}
+      data: {size: 3}
+    tidbClusters:
+      orders:
+        version: v8.5.7
+        pd: {pool: data}
+        tikv: {pool: data}
+        tidb: {pool: data}
+`
+
+// SNO has one worker, a VM.
+const SNO File = `
+sites:
+  west:
+    sno:
+      vsphere:
+        vcenter: {server: vcenter.example.com, user: shoal@vsphere.local}
+        datacenter: Main
+        cluster: Compute
+        datastore: vsan
+        network: lan
+        template: rhcos
+      gateway: 192.0.2.1
+      nameservers: [192.0.2.53]
+      workers:
+        one: {address: 192.0.2.21/24}
+`
+
 // ExistingNetwork is a value for gke.vpc.
 const ExistingNetwork = "{network: shared, subnet: nodes, podRange: pods, serviceRange: services, controlPlaneCidr: 172.16.0.0/28}"
 

@@ -1,0 +1,43 @@
+package awsspec
+
+import (
+	"slices"
+
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// APIBalancer is a network load balancer for a Kubernetes API that runs outside its VPC.
+type APIBalancer struct {
+	Account
+	// VpcID is the VPC that is connected to the machines' network. Required.
+	VpcID string `json:"vpcId,omitempty"`
+	// SubnetID is a public subnet of that VPC. Required.
+	SubnetID string `json:"subnetId,omitempty"`
+	// AllowedCIDRs can reach the API, and must cover the public addresses of the deployer and of the nodes.
+	// Default: every address.
+	AllowedCIDRs []string `json:"allowedCidrs,omitempty"`
+}
+
+// Admitted lists the ranges that can reach the API.
+func (b APIBalancer) Admitted() []string {
+	if len(b.AllowedCIDRs) == 0 {
+		return []string{"0.0.0.0/0"}
+	}
+	return slices.Sorted(slices.Values(b.AllowedCIDRs))
+}
+
+// Validate checks the balancer's fields.
+func (b APIBalancer) Validate(at problem.Path, problems *problem.List) {
+	b.Account.Validate(at, problems)
+	problems.Require(at.Field("vpcId"), b.VpcID, vpcID, "a VPC's ID", "vpc-0123456789abcdef0")
+	problems.Require(at.Field("subnetId"), b.SubnetID, subnetID, "a subnet's ID", "subnet-0123456789abcdef0")
+	problems.CIDRs(at.Field("allowedCidrs"), b.AllowedCIDRs)
+	if len(b.AllowedCIDRs) == 0 {
+		problems.Warn(at.Field("allowedCidrs"), "is not set, so anyone can reach the Kubernetes API; list the public addresses of the deployer and of the nodes")
+	}
+}
+
+// TargetRanges are the only ones in which AWS accepts a target outside the VPC.
+func TargetRanges() []string {
+	return []string{"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"}
+}

@@ -1,0 +1,128 @@
+package openshiftspec
+
+import (
+	"slices"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+const (
+	allRebuilt = "each VM in turn is drained, destroyed and made anew, and what is on its disk is lost"
+	firstBoot  = "a host reads this only at its first boot; remove the worker and run `pulumi up`, then add it again and reinstall the host"
+)
+
+// SiteImpact says what editing each field of a Site does.
+func SiteImpact() change.Table[Site] {
+	type row = change.Row[Site]
+	rebuilds := row{Impact: change.Replace, Reason: allRebuilt, Unless: withNoVM, Cases: "`in-place` while no VM has joined"}
+	readdresses := row{Impact: change.Replace, Reason: allRebuilt, Unless: readdressing, Cases: "refused once an `existing` host has joined; `in-place` while no worker has"}
+	moves := row{Impact: change.Refused, Reason: "the VMs would be left behind; remove those workers and run `pulumi up`, then make this edit",
+		Unless: fromNoVM, Cases: "`in-place` while no VM has joined"}
+	connects := row{Impact: change.InPlace, Reason: "Shoal signs in to vCenter the new way"}
+	checks := row{Impact: change.InPlace, Reason: "the checks run again, with the new settings"}
+	return change.Table[Site]{
+		"vsphere":                {Impact: change.InPlace, Reason: "workers can be VMs, or no longer can"},
+		"vsphere.vcenter.server": moves, "vsphere.datacenter": moves,
+		"vsphere.vcenter.user": connects, "vsphere.vcenter.insecure": connects,
+		"vsphere.cluster": rebuilds, "vsphere.datastore": rebuilds, "vsphere.network": rebuilds, "vsphere.template": rebuilds,
+
+		"gateway": readdresses, "nameservers": readdresses,
+		"workers":    {Elsewhere: true},
+		"maxWorkers": {Impact: change.InPlace, Reason: "another number of workers is permitted"},
+		"ingressLoadBalancer": {Impact: change.InPlace, Risky: true,
+			Reason: "Shoal's pin on the router is lifted, or set if the router could move; either restarts the router"},
+		"joinTimeout":    {Impact: change.InPlace, Reason: "joins wait for the new time"},
+		"preflight.skip": checks, "preflight.resolver": checks,
+	}
+}
+
+var forLater = change.Is(change.InPlace, "workers that are added from now on get it")
+
+// keeps reports whether a worker of the kind is in both.
+func keeps(old, now Site, existing bool) bool {
+	return slices.ContainsFunc(plain.Keys(old.Workers), func(name string) bool {
+		_, kept := now.Workers[name]
+		return kept && old.Workers[name].Existing == existing
+	})
+}
+
+func withNoVM(old, now Site) change.Verdict {
+	if keeps(old, now, false) {
+		return change.Verdict{}
+	}
+	return forLater
+}
+
+// fromNoVM counts VMs that are being removed too, as they would be looked for in the new place.
+func fromNoVM(old, _ Site) change.Verdict { return withNoVM(old, old) }
+
+func readdressing(old, now Site) change.Verdict {
+	if keeps(old, now, true) {
+		return change.Is(change.Refused, firstBoot)
+	}
+	return withNoVM(old, now)
+}
+
+// WorkerImpact says what editing each field of a Worker does.
+func WorkerImpact() change.Table[Worker] {
+	type row = change.Row[Worker]
+	const rebuilt = "the VM is drained, destroyed and made anew, and what is on its disk is lost"
+	readdresses := row{Impact: change.Replace, Reason: rebuilt, Cases: "refused once an `existing` host has joined", Unless: func(old, _ Worker) change.Verdict {
+		if old.Existing {
+			return change.Is(change.Refused, firstBoot)
+		}
+		return change.Verdict{}
+	}}
+	rebuilds := row{Impact: change.Replace, Reason: rebuilt}
+	return change.Table[Worker]{
+		"address": readdresses, "interface": readdresses,
+		"existing": {Impact: change.Refused, Reason: "a worker cannot change between a VM and a host; remove it and run `pulumi up`, then add it again"},
+		"cpus":     rebuilds, "memory": rebuilds, "disk.size": rebuilds,
+		"labels": {Impact: change.InPlace, Reason: "the node's labels change; those that others set stay"},
+		"taints": {Impact: change.InPlace, Reason: "the node's taints change; those that others set stay",
+			Unless: evicting, Cases: "a new `NoExecute` taint is warned of, as it ignores disruption budgets"},
+	}
+}
+
+func evicting(old, now Worker) change.Verdict {
+	if slices.ContainsFunc(now.Taints, func(t nodespec.Taint) bool { return t.Effect == "NoExecute" && !slices.Contains(old.Taints, t) }) {
+		return change.Is(change.InPlace, "pods that do not tolerate the new NoExecute taint are stopped at once, whatever their disruption budgets").Warned()
+	}
+	return change.Verdict{}
+}
+
+// Compare gives the verdicts on an edited site and its workers.
+func (s Site) Compare(at problem.Path, old Site) []change.Change {
+	changes := SiteImpact().Compare(at, old, s)
+	for _, name := range plain.Keys(old.Workers, s.Workers) {
+		before, existed := old.Workers[name]
+		after, exists := s.Workers[name]
+		at := at.Field("workers").Key(name)
+		switch {
+		case !existed:
+			changes = append(changes, change.Is(change.Create, "a new worker").At(at))
+		case !exists:
+			changes = append(changes, removal(before).At(at))
+		case before.Existing != after.Existing: // The sizes that come or go with it are no edit.
+			changes = append(changes, WorkerImpact().Compare(at, Worker{Existing: before.Existing}, Worker{Existing: after.Existing})...)
+		default:
+			changes = append(changes, WorkerImpact().Compare(at, before, after)...)
+		}
+	}
+	// Workers count as stateless, as pools do.
+	for i := range changes {
+		changes[i].Harmless = true
+	}
+	return changes
+}
+
+func removal(worker Worker) change.Verdict {
+	verdict := change.Is(change.Delete, "the worker is drained, its VM destroyed and its Node deleted")
+	if worker.Existing {
+		verdict.Reason = "the worker is drained and its Node deleted; the host is left running"
+	}
+	return verdict
+}

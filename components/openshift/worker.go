@@ -1,0 +1,168 @@
+package openshift
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/bootdata"
+	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/names"
+	"github.com/shoal-iac/shoal/internal/nodecert"
+	"github.com/shoal-iac/shoal/internal/nodemarks"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/snojoin"
+	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/vm"
+	"github.com/shoal-iac/shoal/internal/workerboot"
+)
+
+type worker struct {
+	*SnoWorkerJoin
+	spec openshiftspec.Worker
+	// steps begins the name of each of its resources.
+	steps    string
+	host     workerboot.Host
+	expected nodecert.Worker
+}
+
+// worker parses what validation has parsed before.
+func (j *SnoWorkerJoin) worker(name string) *worker {
+	site := j.args.Spec
+	spec := site.Workers[name]
+	host := workerboot.Host{Name: name, Interface: spec.Interface, Address: netip.MustParsePrefix(spec.Address), Gateway: netip.MustParseAddr(site.Gateway)}
+	for _, server := range site.Nameservers {
+		host.Nameservers = append(host.Nameservers, netip.MustParseAddr(server))
+	}
+	return &worker{j, spec, j.name + "." + name, host, nodecert.Worker{Name: name, Address: host.Address.Addr()}}
+}
+
+func (w *worker) marks() nodemarks.Marks {
+	return nodemarks.Marks{Labels: w.spec.Labels, Taints: w.spec.Taints}
+}
+
+// ignition is empty for a cluster that has never been read, which the preflight step refuses.
+func (w *worker) ignition() string {
+	pointer, err := workerboot.Parse(w.known.Pointer)
+	if err != nil {
+		return ""
+	}
+	return pointer.Ignition(w.host)
+}
+
+// create declares the worker, and gives what the next VM waits for.
+func (w *worker) create(line []pulumi.Resource) ([]pulumi.Resource, error) {
+	child := pulumi.Parent(w.SnoWorkerJoin)
+	claim, err := step.New(w.run, w.steps+"/node", step.Work[snojoin.Claim]{
+		Input: snojoin.Claim{Join: w.name, Node: w.host.Name, Existing: w.spec.Existing}, Check: w.refuseStranger,
+	}, child, step.After(w.Checked))
+	if err != nil {
+		return nil, err
+	}
+	var joined pulumi.Resource
+	if w.spec.Existing {
+		joined, err = w.expectHost(child, step.After(claim))
+	} else {
+		joined, err = w.createVM(child, step.After(claim), step.After(line...))
+		line = []pulumi.Resource{joined}
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, err = step.New(w.run, w.steps+"/marks", step.Work[nodemarks.Marks]{Input: w.marks(), Apply: func(ctx context.Context, _ *nodemarks.Marks) error {
+		client, err := w.kube()
+		if err != nil {
+			return err
+		}
+		return kubeapi.IgnoreGone(w.marks().Apply(ctx, client, w.host.Name)) // A pending host gets them when it joins.
+	}}, child, step.After(joined))
+	return line, err
+}
+
+// refuseStranger keeps Shoal from claiming, and one day deleting, a node that it did not add.
+func (w *worker) refuseStranger(_ context.Context, old *snojoin.Claim) error {
+	if old == nil && w.survey.Node(w.host.Name) != nil {
+		return fmt.Errorf("the cluster already has a node %s, which Shoal did not add; choose another name, or remove that node first", w.host.Name)
+	}
+	return nil
+}
+
+func (w *worker) expectHost(opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	w.Ignition[w.host.Name] = pulumi.ToSecret(pulumi.String(w.ignition())).(pulumi.StringOutput)
+	booted := snojoin.Admitted(w.run.State, w.steps) || snojoin.Booted(w.survey, w.expected)
+	if !booted {
+		w.run.Warnings(w.SnoWorkerJoin)(strings.Join(append([]string{fmt.Sprintf(
+			"%s is pending; boot it with its Ignition from the stack's outputs and the kernel arguments %q, then run `pulumi up` again", w.host.Name, w.host.KernelArguments(),
+		)}, w.expected.Left(w.survey.Requests, time.Now())...), "\n  left unapproved: "))
+	}
+	return step.Follow(w.run, w.steps+"/joined", pulumi.String(snojoin.HostState(booted)), func(ctx context.Context) error {
+		if !booted {
+			return nil
+		}
+		return w.admit(ctx)
+	}, opts...)
+}
+
+func (w *worker) createVM(child pulumi.ResourceOption, after ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	place, hardware := w.args.Spec.VSphere, vspherespec.DefaultedHardware(nodespec.Hardware{}, w.spec.CPUs, w.spec.Memory)
+	guestInfo := plain.Union(bootdata.IgnitionGuestInfo(w.ignition()), map[string]string{
+		"guestinfo.afterburn.initrd.network-kargs": w.host.KernelArguments(), "stealclock.enable": "TRUE",
+	})
+	made, err := w.session.Clone(w.steps+"/vm", vm.Machine{
+		Name: w.run.Names.Cloud(63, w.steps), Hardware: hardware, Disk: w.spec.Disk.Size, Tags: w.args.Tags,
+		Pool: pulumi.String(w.session.PoolID), GuestInfo: pulumi.ToStringMap(guestInfo), BeforeCreate: w.makeRoom,
+		// Not the Ignition, which changes when the cluster is upgraded.
+		Trigger: names.Hash(w.spec.Address, w.spec.Interface, w.args.Spec.Gateway, w.args.Spec.Nameservers, w.spec.CPUs, w.spec.Memory, w.spec.Disk.Size,
+			place.Cluster, place.Datastore, place.Network, place.Template),
+	}, append(after, child)...)
+	if err != nil {
+		return nil, err
+	}
+	return step.Follow(w.run, w.steps+"/joined", made.ID(), w.admit, child)
+}
+
+// makeRoom clears away what an earlier VM of the same name has left.
+func (w *worker) makeRoom(ctx context.Context) error {
+	if err := w.keepRouter(ctx); err != nil {
+		return err
+	}
+	cluster, client, err := w.read(ctx)
+	if err != nil {
+		return err
+	}
+	for _, request := range cluster.Requests {
+		w.expected.Earlier = append(w.expected.Earlier, request.Name)
+	}
+	return snojoin.DeleteNode(ctx, client, w.host.Name)
+}
+
+func (w *worker) admit(ctx context.Context) error {
+	if err := w.keepRouter(ctx); err != nil {
+		return err
+	}
+	client, err := w.kube()
+	if err != nil {
+		return err
+	}
+	timeout, _ := time.ParseDuration(w.args.Spec.JoinTimeout) // Validation has parsed it.
+	admission := snojoin.Admission{Client: client, Worker: w.expected, Marks: w.marks()}
+	if err := admission.Await(ctx, timeout, w.run.Progress(w.SnoWorkerJoin)); err != nil || !w.spec.Existing {
+		return err
+	}
+	// An existing host's size is known only now.
+	nodes, err := client.Named(ctx, w.host.Name)
+	for _, node := range nodes {
+		has := node.Status.Capacity
+		if w.args.Spec.Preflight.Runs(openshiftspec.CheckWorkerSize) && openshiftspec.Undersized(int(has.Cpu().Value()), int(has.Memory().Value()>>20)) {
+			w.run.Warnings(w.SnoWorkerJoin)(fmt.Sprintf("%s has %s CPUs and %s of memory, and OpenShift needs 2 and 8 GB", node.Name, has.Cpu(), has.Memory()))
+		}
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package vsphere
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/kubeadm"
+	"github.com/shoal-iac/shoal/internal/kubeadmlive"
+	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/shrink"
+	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/wait"
+)
+
+// apiTimeout covers the API's move from one member to another.
+const apiTimeout = 5 * time.Minute
+
+// Balancer spreads connections over the API servers. An aws.APIBalancer is one.
+type Balancer interface {
+	// Address is the IPv4 address that clients connect to, at the spec's Endpoint.Port.
+	Address() pulumi.StringOutput
+	// Attach declares a target, which listens on vspherespec.APIPort.
+	Attach(ctx *pulumi.Context, name string, address pulumi.StringInput, opts ...pulumi.ResourceOption) (pulumi.Resource, error)
+}
+
+// ControlPlaneArgs configures a ControlPlane.
+type ControlPlaneArgs struct {
+	Environment *Environment
+	// KubernetesVersion is a minor version, such as "1.34", and must be the template's.
+	KubernetesVersion string
+	Spec              vspherespec.Kubernetes
+	// Balancer is needed unless Spec has a VIP.
+	Balancer Balancer
+	// ChartRepository has every chart, in place of their makers' repositories.
+	ChartRepository string
+	// DrainTimeout is for its own nodes, and those of a pool that has been removed. It defaults to 15 minutes.
+	DrainTimeout time.Duration
+	// Protect sets Pulumi's protect flag on the cluster's keys.
+	Protect bool
+}
+
+// ControlPlane is a cluster with no workers, with a CNI, the vSphere cloud provider and the CSI driver.
+type ControlPlane struct {
+	pulumi.ResourceState
+
+	// ClusterName is unique to the stack.
+	ClusterName string
+	// Kubeconfig is an administrator's, and secret.
+	Kubeconfig pulumi.StringOutput
+	// Provider is for objects in the cluster.
+	Provider *kubernetes.Provider
+
+	run     *step.Run
+	name    string
+	args    ControlPlaneArgs
+	cluster kubeadm.Cluster
+	// address is the API's, and resolves once the state has the cluster's keys.
+	address pulumi.StringOutput
+	kube    kubeapi.Connection
+	// founded says that an earlier update saw the cluster run.
+	founded bool
+	// lastInLine is what the next VM that may be replaced waits for.
+	lastInLine []pulumi.Resource
+
+	drainTimeouts sync.Map // of time.Duration, by the pool's name
+	// retiring is held while a node leaves, and guards failure.
+	retiring sync.Mutex
+	failure  error
+}
+
+// NewControlPlane makes a cluster. What depends on it starts once every member has joined.
+func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
+	if args.Environment == nil {
+		return nil, step.Missing(name, "Environment")
+	}
+	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout)
+	c := &ControlPlane{name: name, args: args}
+	var err error
+	if c.run, err = step.Component(ctx, "shoal:vsphere:ControlPlane", name, c, c.validate(), append(opts, step.After(args.Environment))...); err != nil {
+		return nil, err
+	}
+	c.ClusterName = c.run.Names.Cloud(63, name)
+	if err := c.identify(); err != nil {
+		return nil, err
+	}
+	c.run.OnDelete(c.beforeDelete)
+	members, err := c.createMembers()
+	if err != nil {
+		return nil, err
+	}
+	c.Provider, err = kubernetes.NewProvider(ctx, name+"/kubernetes", &kubernetes.ProviderArgs{
+		Kubeconfig: c.Kubeconfig, ClusterIdentifier: pulumi.String(c.ClusterName),
+	}, pulumi.Parent(c), step.After(members...))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.installAddons(); err != nil {
+		return nil, err
+	}
+	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
+}
+
+func (c *ControlPlane) validate() *problem.List {
+	problems, args := &problem.List{}, c.args
+	vspherespec.ValidateVersion("KubernetesVersion", args.KubernetesVersion, problems)
+	args.Spec.Validate("", args.Environment.args.Spec.Placement, args.KubernetesVersion, problems)
+	if (args.Balancer == nil) == (args.Spec.Endpoint.VIP == "") {
+		problems.Add("Balancer", "takes the place of endpoint.vip; give exactly one of them")
+	}
+	args.Environment.reserve(args.Spec.ControlPlane.Size, args.Spec.ControlPlane.Hardware, problems)
+	return problems
+}
+
+// identify gives the cluster its keys, which are made once, and its address.
+func (c *ControlPlane) identify() error {
+	spec, name := c.args.Spec, c.name+"/secrets"
+	last, err := step.Last[kubeadm.Secrets](c.run.State, name)
+	if err != nil {
+		return err
+	}
+	secrets, err := kubeadm.Current(last, time.Now())
+	if err != nil {
+		return err
+	}
+	saved, err := step.Secret(c.run, name, pulumi.String(plain.JSON(secrets)), pulumi.Parent(c), pulumi.Protect(c.args.Protect))
+	if err != nil {
+		return err
+	}
+	c.cluster = kubeadm.Cluster{
+		Name: c.ClusterName, Release: spec.Release(c.args.Environment.args.Spec.Template), PodCIDR: spec.PodCIDR, ServiceCIDR: spec.ServiceCIDR,
+		Port: spec.Endpoint.Port, BindPort: spec.Endpoint.Port, KubeVIPImage: spec.Addons.KubeVIPImage, SSHKeys: spec.SSHAuthorizedKeys, Secrets: secrets,
+	}
+	address := pulumi.String(spec.Endpoint.VIP).ToStringOutput()
+	if c.args.Balancer != nil {
+		address, c.cluster.BindPort = c.args.Balancer.Address(), vspherespec.APIPort
+	}
+	c.address = pulumi.All(address, saved.ID()).ApplyT(func(values []any) string { return values[0].(string) }).(pulumi.StringOutput)
+	c.Kubeconfig = pulumi.ToSecret(c.address.ApplyT(func(address string) (string, error) {
+		return secrets.Kubeconfig(c.ClusterName, net.JoinHostPort(address, strconv.Itoa(spec.Endpoint.Port)))
+	})).(pulumi.StringOutput)
+	c.kube = kubeapi.Connect(c.run.Context.Context(), c.Kubeconfig)
+	return nil
+}
+
+// until tries something on the running cluster until it succeeds.
+func (c *ControlPlane) until(ctx context.Context, under pulumi.Resource, timeout time.Duration, try func(context.Context, kubeadmlive.Cluster) error) error {
+	client, err := c.kube()
+	if err != nil {
+		return fmt.Errorf("connecting to %s: %w", c.name, err)
+	}
+	return wait.Until(ctx, timeout, c.run.Progress(under), func(ctx context.Context) error { return try(ctx, kubeadmlive.Cluster{Client: client}) })
+}

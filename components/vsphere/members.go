@@ -1,0 +1,150 @@
+package vsphere
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/kubeadm"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/release"
+	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/vspheresdk"
+)
+
+// createMembers declares the control plane's VMs. Each waits for the one before it, as etcd takes
+// one change of its membership at a time.
+func (c *ControlPlane) createMembers() ([]pulumi.Resource, error) {
+	_, c.founded = c.run.State[step.Type][slotName(c.name, 0)+"/joined"]
+	if err := c.checkReached(); err != nil {
+		return nil, err
+	}
+	members, err := c.planMembers()
+	if err != nil {
+		return nil, err
+	}
+	var line []pulumi.Resource
+	var ids pulumi.StringArray
+	for i, member := range members {
+		made, err := c.clone(member, step.After(line...))
+		if err != nil {
+			return nil, err
+		}
+		line, ids = []pulumi.Resource{made}, append(ids, made.ID())
+		if balancer := c.args.Balancer; balancer != nil {
+			var address pulumi.StringInput = made.DefaultIPAddress
+			if member.address != "" {
+				address = pulumi.String(member.address)
+			}
+			target, err := balancer.Attach(c.run.Context, member.slot+"/target", address, pulumi.Parent(c), step.After(made))
+			if err != nil {
+				return nil, err
+			}
+			line = append(line, target)
+		}
+		joined, err := c.join(member, made, step.After(line...))
+		if err != nil {
+			return nil, err
+		}
+		line = []pulumi.Resource{joined}
+		if i == 0 {
+			// Noted as soon as one member runs it, since the others can then only follow.
+			if _, err := step.New(c.run, c.name+"/reached", step.Work[reached]{Input: reached{c.cluster.Release, c.fixed()}}, pulumi.Parent(c), step.After(joined)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return line, c.keepApart(ids, step.After(line...))
+}
+
+func (c *ControlPlane) planMembers() ([]node, error) {
+	spec, first := c.args.Spec.ControlPlane, slotName(c.name, 0)
+	second, hasSecond := c.deployed(slotName(c.name, 1))
+	old, hasFirst := c.deployed(first)
+	lone := c.founded && hasFirst && !hasSecond
+
+	// A lone VM's successor runs beside it, so the first two addresses trade places each time.
+	addresses := slices.Clone(spec.Addresses)
+	swap := func() {
+		if len(addresses) > 1 {
+			addresses[0], addresses[1] = addresses[1], addresses[0]
+		}
+	}
+	member := func(index int) node {
+		one := node{owner: c, slot: slotName(c.name, index), role: kubeadm.Member, machine: spec.Machine(), createFirst: lone && index == 0}
+		if len(addresses) > 0 {
+			one.address = addresses[index]
+		}
+		return c.named(one)
+	}
+	if len(addresses) > 1 && (old.has(addresses[1]) || second.has(addresses[0])) {
+		swap()
+	}
+	replaced := lone && member(0).trigger != old.trigger
+	if replaced && spec.Size > 1 {
+		return nil, fmt.Errorf("%s: controlPlane.size: a lone control plane cannot grow while its VM is replaced; make one of the edits, and run `pulumi up` before the other", c.name)
+	}
+	if replaced && len(addresses) > 0 && old.has(addresses[0]) {
+		swap()
+	}
+
+	members := make([]node, spec.Size)
+	for i := range members {
+		members[i] = member(i)
+	}
+	if !c.founded {
+		members[0].role = kubeadm.Founder
+	}
+	if replaced {
+		// The engine deletes the old VM last, and by then workers must have met only the new API server.
+		members[0].afterJoin = func(ctx context.Context) error { return c.retire(ctx, c.name, old.name) }
+	}
+	return members, nil
+}
+
+// reached is what the first member last joined with. It holds after a half-failed update too.
+type reached struct {
+	Release string            `json:"release"`
+	Fixed   map[string]string `json:"fixed"`
+}
+
+// fixed has the settings that a cluster keeps for life, by their keys.
+func (c *ControlPlane) fixed() map[string]string {
+	spec := c.args.Spec
+	return map[string]string{
+		"podCidr": spec.PodCIDR, "serviceCidr": spec.ServiceCIDR, "network": c.args.Environment.args.Spec.Network,
+		"endpoint.vip": spec.Endpoint.VIP, "endpoint.port": strconv.Itoa(spec.Endpoint.Port),
+	}
+}
+
+func (c *ControlPlane) checkReached() error {
+	last, err := step.Last[reached](c.run.State, c.name+"/reached")
+	if last == nil {
+		return err
+	}
+	for _, key := range plain.Keys(last.Fixed) {
+		if c.fixed()[key] != last.Fixed[key] {
+			return fmt.Errorf("%s: %s: the cluster was started with %q, and cannot change it; use that, or make a new cluster", c.name, key, last.Fixed[key])
+		}
+	}
+	if ahead := release.Minor(c.cluster.Release) - release.Minor(last.Release); ahead < 0 || ahead > 1 {
+		return fmt.Errorf("%s: kubernetesVersion: the control plane has reached %s, and cannot go back or skip a minor; use that minor or the next", c.name, last.Release)
+	}
+	return nil
+}
+
+func (c *ControlPlane) keepApart(ids pulumi.StringArray, after pulumi.ResourceOption) error {
+	if !c.args.Spec.ControlPlane.AntiAffinity {
+		return nil
+	}
+	session := c.args.Environment.session
+	_, err := vspheresdk.NewAntiAffinityRule(c.run.Context, c.name+"/apart", &vspheresdk.AntiAffinityRuleArgs{
+		Name: pulumi.String(c.ClusterName), ComputeClusterID: pulumi.String(session.ClusterID), VirtualMachineIDs: ids,
+	}, pulumi.Parent(c), pulumi.Provider(session.Provider), after,
+		// Updating a rule whose VMs are gone can fail.
+		pulumi.ReplaceOnChanges([]string{"virtualMachineIds"}), pulumi.DeleteBeforeReplace(true))
+	return err
+}

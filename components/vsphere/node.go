@@ -1,0 +1,147 @@
+package vsphere
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/bootdata"
+	"github.com/shoal-iac/shoal/internal/kubeadm"
+	"github.com/shoal-iac/shoal/internal/kubeadmlive"
+	"github.com/shoal-iac/shoal/internal/names"
+	"github.com/shoal-iac/shoal/internal/nodemarks"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/vm"
+	"github.com/shoal-iac/shoal/internal/vspheresdk"
+)
+
+const joinTimeout = 20 * time.Minute
+
+// node is one VM of a control plane or a pool.
+type node struct {
+	owner pulumi.Resource
+	// slot names the resource, which stays when the VM is replaced.
+	slot    string
+	role    kubeadm.Role
+	machine nodespec.Machine
+	marks   nodemarks.Marks
+	// address is empty for DHCP.
+	address     string
+	createFirst bool
+	afterJoin   func(context.Context) error
+	incarnation
+}
+
+// incarnation is one VM among those that fill a slot in turn.
+type incarnation struct {
+	// name is that of the VM and of its Node. trigger stands for all that only a new VM can change.
+	name, trigger string
+}
+
+func (i incarnation) has(address string) bool { return strings.HasSuffix(i.trigger, "@"+address) }
+
+const slotSeparator = "/vm-"
+
+func slotName(owner string, index int) string { return fmt.Sprint(owner, slotSeparator, index) }
+
+func (c *ControlPlane) deployed(slot string) (found incarnation, exists bool) {
+	outputs, exists := c.run.State[vspheresdk.VirtualMachineType][slot]
+	found.name, _ = outputs["name"].(string)
+	found.trigger, _ = outputs["replaceTrigger"].(string)
+	return found, exists
+}
+
+// named hashes settings and not boot data, so that a later Shoal may write those differently.
+func (c *ControlPlane) named(n node) node {
+	spec, place, machine := c.args.Spec, c.args.Environment.args.Spec, n.machine
+	machine.Tags, machine.Addresses = nil, nil
+	settings := []any{machine, c.fixed(), place.Datastore, place.Template, c.cluster.Release, spec.Bootstrap, strings.Join(spec.SSHAuthorizedKeys, "\n")}
+	if n.address != "" {
+		settings = append(settings, spec.Subnet)
+	}
+	if n.role != kubeadm.Worker {
+		settings = append(settings, spec.Addons.KubeVIPImage)
+	}
+	n.trigger = names.Hash(settings...) + "@" + n.address
+	n.name = c.run.Names.Cloud(63, n.slot, n.trigger)
+	return n
+}
+
+func (c *ControlPlane) clone(n node, after pulumi.ResourceOption) (*vspheresdk.VirtualMachine, error) {
+	e := c.args.Environment
+	guestInfo := c.address.ApplyT(func(address string) (map[string]string, error) { return c.guestInfo(n, address) })
+	return e.session.Clone(n.slot, vm.Machine{
+		Name: n.name, Hardware: n.machine.Hardware, Disk: n.machine.Disk.Size, Tags: plain.Union(e.args.Tags, n.machine.Tags),
+		Pool: e.ResourcePoolID, Folder: e.Folder, GuestInfo: guestInfo.(pulumi.StringMapOutput), Trigger: n.trigger, CreateFirst: n.createFirst,
+		AwaitAddress: n.role != kubeadm.Worker && n.address == "" && c.args.Balancer != nil,
+		BeforeCreate: func(ctx context.Context) error { return c.admit(ctx, n) },
+	}, pulumi.Parent(n.owner), after)
+}
+
+func (c *ControlPlane) guestInfo(n node, apiAddress string) (map[string]string, error) {
+	described := kubeadm.Node{Cluster: c.cluster, Name: n.name, Role: n.role, Machine: n.machine, Labels: n.marks.Labels, Taints: n.marks.Taints}
+	described.Cluster.Address = apiAddress
+	if subnet := c.args.Spec.Subnet; n.address != "" {
+		// Validation has parsed both.
+		own := netip.PrefixFrom(netip.MustParseAddr(n.address), netip.MustParsePrefix(subnet.CIDR).Bits())
+		described.Network = &bootdata.Network{Address: own, Gateway: subnet.Gateway, Nameservers: subnet.Nameservers}
+	}
+	host, err := described.Host()
+	if c.args.Spec.Bootstrap == vspherespec.CloudInit {
+		return host.CloudInit(), err
+	}
+	return host.Ignition(), err
+}
+
+// admit prepares the cluster for a machine that is about to join it.
+func (c *ControlPlane) admit(ctx context.Context, n node) error {
+	if n.role == kubeadm.Founder {
+		return nil
+	}
+	err := c.until(ctx, n.owner, apiTimeout, func(ctx context.Context, live kubeadmlive.Cluster) error {
+		if n.role == kubeadm.Member {
+			if err := live.SetRelease(ctx, c.cluster.Release); err != nil {
+				return err
+			}
+		}
+		return live.Admit(ctx, c.cluster.Secrets.Token(n.name))
+	})
+	if err != nil {
+		return fmt.Errorf("%s cannot be given a way into the cluster, and Shoal never starts a second one; bring the control plane back first: %w", n.name, err)
+	}
+	return nil
+}
+
+// join declares the step that waits for each new VM of a slot.
+func (c *ControlPlane) join(n node, made *vspheresdk.VirtualMachine, after pulumi.ResourceOption) (pulumi.Resource, error) {
+	return step.Follow(c.run, n.slot+"/joined", made.ID(), func(ctx context.Context) error {
+		// Again, for a VM whose token has run out since an earlier update.
+		if err := c.admit(ctx, n); err != nil {
+			return err
+		}
+		err := c.until(ctx, n.owner, joinTimeout, func(ctx context.Context, live kubeadmlive.Cluster) error {
+			if err := live.Joined(ctx, n.name, c.cluster.Release, n.role); err != nil {
+				return err
+			}
+			if err := n.marks.Apply(ctx, live, n.name); err != nil {
+				return err
+			}
+			return live.Revoke(ctx, c.cluster.Secrets.Token(n.name))
+		})
+		if err != nil {
+			return fmt.Errorf("%s has not joined: %w\nCheck that it and this machine can reach the API's address, and that the template reads %s; `journalctl -u shoal-node` on the VM says more. The next `pulumi up` waits again",
+				n.name, err, c.args.Spec.Bootstrap)
+		}
+		if n.afterJoin != nil {
+			return n.afterJoin(ctx)
+		}
+		return nil
+	}, pulumi.Parent(n.owner), after)
+}

@@ -1,0 +1,122 @@
+package vsphere
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/kubeadmlive"
+	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/nodemarks"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/shrink"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// NodePoolArgs configures a NodePool.
+type NodePoolArgs struct {
+	ControlPlane *ControlPlane
+	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
+	Name string
+	Spec vspherespec.Pool
+	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
+	DrainTimeout time.Duration
+}
+
+// NodePool is a set of like workers. A cluster's VMs are drained and replaced one at a time, in the
+// order in which their pools are declared, so keep that order from run to run.
+type NodePool struct {
+	pulumi.ResourceState
+
+	// NodeSelector picks this pool's nodes.
+	NodeSelector map[string]string
+}
+
+// settings is what changes on a pool's running nodes.
+type settings struct {
+	nodemarks.Marks
+	DrainTimeout string `json:"drainTimeout"`
+}
+
+// NewNodePool makes a pool. What depends on it starts once its nodes are ready.
+func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
+	c := args.ControlPlane
+	if c == nil {
+		return nil, step.Missing(name, "ControlPlane")
+	}
+	spec, label := args.Spec, cmp.Or(args.Name, name)
+	spec.Machine = vspherespec.DefaultedMachine(spec.Machine)
+	_, size := spec.Bounds()
+	var problems problem.List
+	spec.Validate("", c.args.Spec, &problems)
+	c.args.Environment.reserve(size, spec.Hardware, &problems)
+	for _, reason := range validation.IsValidLabelValue(label) {
+		problems.Add("Name", "%q cannot be a label's value: %s", label, reason)
+	}
+	if name == c.name {
+		problems.Add("", "has the name of its control plane; give it one of its own")
+	}
+	p := &NodePool{NodeSelector: map[string]string{nodespec.PoolLabel: label}}
+	if _, err := step.Component(ctx, "shoal:vsphere:NodePool", name, p, &problems, append(opts, step.After(c))...); err != nil {
+		return nil, err
+	}
+
+	timeout := cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout)
+	c.drainTimeouts.Store(name, timeout)
+	marks := nodemarks.Marks{Labels: plain.Union(spec.Labels, p.NodeSelector), Taints: spec.Taints}
+	workers, joined := make([]node, size), make([]pulumi.Resource, size)
+	for i := range workers {
+		workers[i] = node{owner: p, slot: slotName(name, i), machine: spec.Machine, marks: marks}
+		if len(spec.Addresses) > 0 {
+			workers[i].address = spec.Addresses[i]
+		}
+		workers[i] = c.named(workers[i])
+		var err error
+		if joined[i], err = c.createWorker(workers[i]); err != nil {
+			return nil, err
+		}
+	}
+	_, err := step.New(c.run, name+"/settings", step.Work[settings]{
+		Input: settings{marks, timeout.String()},
+		Apply: func(ctx context.Context, _ *settings) error { return c.mark(ctx, p, workers) },
+	}, pulumi.Parent(p), step.After(joined...))
+	if err != nil {
+		return nil, err
+	}
+	return p, ctx.RegisterResourceOutputs(p, pulumi.Map{})
+}
+
+// createWorker puts a VM that exists in line, since this update may replace it. New ones start together.
+func (c *ControlPlane) createWorker(worker node) (pulumi.Resource, error) {
+	var after []pulumi.Resource
+	_, exists := c.deployed(worker.slot)
+	if exists {
+		after = c.lastInLine
+	}
+	made, err := c.clone(worker, step.After(after...))
+	if err != nil {
+		return nil, err
+	}
+	joined, err := c.join(worker, made, step.After(made))
+	if exists {
+		c.lastInLine = []pulumi.Resource{joined}
+	}
+	return joined, err
+}
+
+func (c *ControlPlane) mark(ctx context.Context, pool *NodePool, workers []node) error {
+	return c.until(ctx, pool, apiTimeout, func(ctx context.Context, live kubeadmlive.Cluster) error {
+		for _, worker := range workers {
+			if err := kubeapi.IgnoreGone(worker.marks.Apply(ctx, live, worker.name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

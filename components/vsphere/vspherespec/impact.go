@@ -1,0 +1,137 @@
+package vspherespec
+
+import (
+	"slices"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/poolimpact"
+	"github.com/shoal-iac/shoal/internal/release"
+)
+
+const (
+	nodesRoll   = "VMs are drained and replaced one at a time"
+	sparesMoved = "only spare addresses change"
+	spareCases  = "`in-place` if no VM's own address changes; refused if an address passes from one VM to another"
+)
+
+// SiteImpact says what editing each field of a Site does.
+func SiteImpact() change.Table[Site] {
+	type row = change.Row[Site]
+	// A site built anew beside the old one would fight it for its addresses, so nothing here is a replacement.
+	stays := row{Impact: change.Refused, Reason: "a running cluster cannot move; add a new site, and remove this one afterwards"}
+	answers := row{Impact: change.Refused, Reason: "every node and certificate has the API's address; add a new site, and remove this one afterwards"}
+	ranges := row{Impact: change.Refused, Reason: "a cluster cannot change its ranges; add a new site, and remove this one afterwards"}
+	all := row{Impact: change.Rolling, Reason: nodesRoll + ", control plane first"}
+	plane := row{Impact: change.Rolling, Reason: "control-plane " + nodesRoll}
+	static := row{Impact: change.Rolling, Reason: "where they have static addresses, " + nodesRoll}
+	signsIn := row{Impact: change.InPlace, Reason: "Pulumi, the cloud provider and the CSI driver connect with the new setting"}
+	limited := row{Impact: change.InPlace, Reason: "the resource pool gets the new limit"}
+	assumes := row{Impact: change.InPlace, Reason: "the load balancer is managed with the new setting"}
+	upgraded := row{Impact: change.Rolling, Reason: "the add-on's pods restart in turn"}
+	stores := row{Impact: change.InPlace, Reason: "new backups go there; earlier ones stay where they are"}
+	return change.Table[Site]{
+		"vcenter.server": stays, "vcenter.user": signsIn, "vcenter.insecure": signsIn,
+		"datacenter": stays, "cluster": stays, "network": stays, "folder": stays, "resourcePool": stays,
+		"datastore": all, "template": all, "bootstrap": all, "sshAuthorizedKeys": all,
+		"templateVersion": {Impact: change.Rolling, Reason: all.Reason, Unless: keepsTemplate, Cases: "refused with the same `template`"},
+		"limits.cpuMHz":   limited, "limits.memory": limited,
+
+		"subnet": static, "subnet.cidr": static, "subnet.gateway": static, "subnet.nameservers": static,
+		"podCidr": ranges, "serviceCidr": ranges,
+		"storagePolicy": {Impact: change.Refused, Reason: "volumes keep the policy that they were made with; make a storage class of your own for the other one"},
+
+		"controlPlane.size": {Impact: change.InPlace, Reason: "members join, or are drained and leave etcd, one at a time",
+			Cases: "a lone VM cannot be replaced in the same update"},
+		"controlPlane.cpus": plane, "controlPlane.coresPerSocket": plane, "controlPlane.memory": plane, "controlPlane.diskSize": plane,
+		"controlPlane.addresses":    {Impact: change.Rolling, Reason: plane.Reason, Unless: keepsPlaneAddresses, Cases: spareCases},
+		"controlPlane.antiAffinity": {Impact: change.InPlace, Reason: "the DRS rule is made or removed"},
+
+		"endpoint.vip": answers, "endpoint.port": answers, "endpoint.awsLoadBalancer": answers,
+		"endpoint.awsLoadBalancer.region": answers, "endpoint.awsLoadBalancer.vpcId": answers, "endpoint.awsLoadBalancer.subnetId": answers,
+		"endpoint.awsLoadBalancer.accountId": assumes, "endpoint.awsLoadBalancer.assumeRole": assumes,
+		"endpoint.awsLoadBalancer.allowedCidrs": {Impact: change.InPlace, Risky: true,
+			Reason: "the load balancer admits other addresses; make sure that those of the deployer and of the nodes are still among them"},
+
+		"addons.cilium": upgraded, "addons.cloudProvider": upgraded, "addons.csi": upgraded, "addons.csiManifest": upgraded,
+		"addons.kubeVipImage": plane,
+		"addons.thumbprint":   {Impact: change.InPlace, Reason: "the cloud provider and the CSI driver trust the other certificate"},
+
+		"loadBalancers":             {Impact: change.InPlace, Reason: "the databases' Services become load balancers, or stop being them"},
+		"loadBalancers.defaultCidr": {Impact: change.InPlace, Reason: "databases without allowedCidrs admit the new range"},
+
+		"objectStore":          {Impact: change.InPlace, Reason: "databases can have backups, or no longer can"},
+		"objectStore.endpoint": stores, "objectStore.region": stores,
+	}
+}
+
+func keepsTemplate(old, now Site) change.Verdict {
+	switch {
+	case old.Template != now.Template:
+		return change.Verdict{}
+	case old.Release(old.Template) == now.Release(now.Template):
+		return change.Is(change.InPlace, "the template's name gives the same version")
+	}
+	return change.Is(change.Refused, "the template is the same, and nodes run what their template has; name a new template too")
+}
+
+func keepsPlaneAddresses(old, now Site) change.Verdict {
+	inUse := min(old.ControlPlane.Size, now.ControlPlane.Size)
+	if old.ControlPlane.Size == 1 {
+		inUse = 2 // A lone VM has either of the first two.
+	}
+	return keepsAddresses(old.ControlPlane.Addresses, now.ControlPlane.Addresses, inUse)
+}
+
+func keepsAddresses(old, now []string, inUse int) change.Verdict {
+	if slices.Equal(old[:min(inUse, len(old))], now[:min(inUse, len(now))]) {
+		return change.Is(change.InPlace, sparesMoved)
+	}
+	return change.Verdict{}
+}
+
+// UpgradeImpact is the verdict on a new kubernetesVersion, which the sites have with their templates.
+func UpgradeImpact(old, now string, oldSite, newSite Site) change.Verdict {
+	switch step := release.Minor(now) - release.Minor(old); {
+	case step < 0:
+		return change.Is(change.Refused, "the cluster runs %s, and a control plane cannot go back; use %[1]q", old)
+	case step > 1:
+		return change.Is(change.Refused, `kubeadm upgrades one minor at a time; go to "1.%d" first`, release.Minor(old)+1)
+	case oldSite.Template == newSite.Template:
+		return change.Is(change.Refused, "nodes run what their template has, and that is the same; set vsphere.template to one with %s", now)
+	}
+	return change.Is(change.Rolling, "%s, control plane first", nodesRoll)
+}
+
+// PoolImpact says what editing each field of a Pool does.
+func PoolImpact() change.Table[nodespec.Assigned] {
+	type row = poolimpact.Row
+	rolls := row{Impact: change.Rolling, Reason: nodesRoll}
+	sized := row{Lacking: "does not exist on vSphere; remove it, and set cpus and memory"}
+	zoned := row{Lacking: "has no meaning on vSphere, where a site is one compute cluster; remove it"}
+	cloned := row{Lacking: "comes from vsphere.template, for every node of the site; remove it"}
+	paced := row{Lacking: "cannot be set on vSphere, where nodes are replaced one at a time; remove it"}
+	fixed := row{Lacking: "needs an autoscaler, and vSphere sites have none; set size"}
+	return poolimpact.Groups[struct{}](nil).Table("", poolimpact.Table{
+		"cpus": rolls, "coresPerSocket": rolls, "memory": rolls, "disk.size": rolls, "sysctls": rolls, "tuning": rolls,
+		"addresses": {Impact: change.Rolling, Reason: nodesRoll, Cases: spareCases, Unless: func(old, now nodespec.Assigned) change.Verdict {
+			return keepsAddresses(old.Addresses, now.Addresses, min(*old.Size, *now.Size))
+		}},
+		"tags": {Impact: change.InPlace, Reason: "the VMs' notes change"},
+
+		"kubelet.cpuManagerPolicy": rolls, "kubelet.cpuCfsQuota": rolls, "kubelet.podPidsLimit": rolls,
+		"kubelet.maxPods": rolls, "kubelet.allowedUnsafeSysctls": rolls,
+
+		"instanceType": sized, "fallbackTypes": sized, "zones": zoned, "zonal": zoned,
+		"kubernetesVersion": cloned, "imageVersion": cloned, "cgroupMode": cloned, "disk.type": cloned,
+		"autoscale": fixed, "autoscale.min": fixed, "autoscale.max": fixed,
+		"spot":                      {Lacking: "does not exist on vSphere; remove it"},
+		"role":                      {Lacking: "does not exist on vSphere, where nodes have no identity; remove it"},
+		"localSsds":                 {Lacking: "do not exist on vSphere; remove it, and raise disk.size"},
+		"unlistedSysctls":           {Lacking: "has no effect on vSphere, which takes any sysctl; remove it"},
+		"kubelet.cpuCfsQuotaPeriod": {Lacking: "needs an alpha feature gate, without which nodes do not start; remove it"},
+
+		"upgrade.strategy": paced, "upgrade.maxSurge": paced, "upgrade.maxUnavailable": paced,
+		"upgrade.batchNodes": paced, "upgrade.batchSoak": paced, "upgrade.soak": paced,
+	})
+}

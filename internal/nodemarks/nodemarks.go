@@ -1,0 +1,56 @@
+// Package nodemarks keeps a node's labels and taints as declared, where no cloud does that.
+package nodemarks
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/plain"
+)
+
+// ownMarks holds what was last set, so that only that is ever taken away.
+const ownMarks = "shoal/marks"
+
+// Marks are labels and taints.
+type Marks struct {
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []nodespec.Taint  `json:"taints,omitempty"`
+}
+
+// Apply gives the node the marks, and leaves those that others have set.
+func (m Marks) Apply(ctx context.Context, client kubernetes.Interface, name string) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		before := plain.JSON(node)
+		if m.set(node); plain.JSON(node) != before {
+			_, err = client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{FieldManager: "shoal"})
+		}
+		return err
+	})
+}
+
+func (m Marks) set(node *corev1.Node) {
+	last, _ := plain.Decode[Marks](node.Annotations[ownMarks]) // Without any, nothing is taken away.
+	for key := range last.Labels {
+		delete(node.Labels, key)
+	}
+	node.Labels = plain.Union(node.Labels, m.Labels)
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return slices.ContainsFunc(slices.Concat(last.Taints, m.Taints), func(own nodespec.Taint) bool {
+			return own.Key == taint.Key && own.Effect == string(taint.Effect)
+		})
+	})
+	for _, taint := range m.Taints {
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)})
+	}
+	metav1.SetMetaDataAnnotation(&node.ObjectMeta, ownMarks, plain.JSON(m))
+}
