@@ -33,6 +33,7 @@ func (s *Sandbox) install(program string) error {
 		s.installPlugin("language-go", toolchain.LanguageVersion, s.tools.LanguageHost, "-binary", program),
 		s.installPlugin("resource-aws", toolchain.AWSVersion, s.tools.Adapter, "aws", s.tools.TerraformAWS),
 		s.installPlugin("resource-gcp", toolchain.GCPVersion, s.tools.Adapter, "gcp", s.tools.TerraformGoogle),
+		s.installPlugin("resource-vsphere", toolchain.VSphereVersion, s.tools.VSpherePlugin, s.upstream),
 		s.installPlugin("resource-kubernetes", toolchain.KubernetesVersion, s.tools.KubernetesPlugin),
 	} {
 		if err != nil {
@@ -71,6 +72,7 @@ func (s *Sandbox) environment(home string) map[string]string {
 		"AWS_ACCESS_KEY_ID":         awsfake.AccessKeyID,
 		"AWS_SECRET_ACCESS_KEY":     awsfake.SecretAccessKey,
 		"AWS_EC2_METADATA_DISABLED": "true",
+		"SSL_CERT_FILE":             s.vcenter.CertificateFile,
 		"CHECKPOINT_DISABLE":        "1",
 		"SANDBOX_BRIDGE":            s.tools.Bridge,
 

@@ -17,6 +17,8 @@ const passphrase = "sandbox"
 var platforms = []func(*Sandbox, context.Context, siteDraft) error{
 	(*Sandbox).prepareEKS,
 	(*Sandbox).prepareGKE,
+	(*Sandbox).prepareVSphere,
+	(*Sandbox).prepareSNO,
 }
 
 // siteDraft is a site in the scratch copy of a stack file, which has yet to be written.

@@ -20,7 +20,10 @@ import (
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
 	"github.com/shoal-iac/shoal/tests/sandbox/gcpfake"
 	"github.com/shoal-iac/shoal/tests/sandbox/kube"
+	"github.com/shoal-iac/shoal/tests/sandbox/kubeadmfake"
+	"github.com/shoal-iac/shoal/tests/sandbox/snofake"
 	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
+	"github.com/shoal-iac/shoal/tests/sandbox/vcenter"
 )
 
 // Options say what a sandbox runs.
@@ -33,16 +36,20 @@ type Options struct {
 	Program string
 }
 
-// Sandbox is one AWS account and one Google Cloud, which any number of stacks may use at once.
+// Sandbox is one AWS account, one Google Cloud and one vCenter, which any number of stacks may use at once.
 type Sandbox struct {
-	dir     string
-	project []byte
-	tools   toolchain.Tools
-	aws     *awsfake.Server
-	gcp     *gcpfake.Server
-	sources *kube.Sources
-	proxy   *httptest.Server
-	closers []func()
+	dir      string
+	project  []byte
+	tools    toolchain.Tools
+	aws      *awsfake.Server
+	gcp      *gcpfake.Server
+	vcenter  *vcenter.Server
+	kubeadm  *kubeadmfake.Guests
+	sno      *snofake.Clusters
+	upstream string
+	sources  *kube.Sources
+	proxy    *httptest.Server
+	closers  []func()
 
 	// seeding keeps two stacks from creating the same existing resource.
 	seeding sync.Mutex
@@ -70,7 +77,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{dir: dir, kubeconfigs: map[string][][]byte{}}
+	s := &Sandbox{dir: dir, upstream: options.Upstream, kubeconfigs: map[string][][]byte{}}
 	if err := s.start(ctx, options); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -129,7 +136,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 		OnClusters: func(kubeconfigs [][]byte) error { return s.writeKubeconfig("gcp", kubeconfigs) },
 	})
 	s.closers = append(s.closers, s.gcp.Close)
-	return nil
+	return s.startVCenter(ctx)
 }
 
 // Close ends every process and removes every file.

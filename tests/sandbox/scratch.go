@@ -121,3 +121,19 @@ func set(mapping *yaml.Node, key string, value *yaml.Node) {
 func text(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 }
+
+// mappingAt is child for what must be a mapping.
+func mappingAt(node *yaml.Node, keys ...string) *yaml.Node {
+	if found := child(node, keys...); found != nil && found.Kind == yaml.MappingNode {
+		return found
+	}
+	return nil
+}
+
+// ensure gives the mapping under a key, and puts an empty one there if need be.
+func ensure(mapping *yaml.Node, key string) *yaml.Node {
+	if mappingAt(mapping, key) == nil {
+		set(mapping, key, &yaml.Node{Kind: yaml.MappingNode})
+	}
+	return child(mapping, key)
+}

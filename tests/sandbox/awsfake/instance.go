@@ -95,6 +95,7 @@ func (g *group) register(i *instance) error {
 		Zone:           s.zone,
 		KubeletVersion: "v" + patch + "-eks-" + date,
 		Taints:         nodeTaints(g.Taints),
+		Kubelet:        m.kubelet.KubeletSettings,
 		LocalDisks:     m.localDisks,
 		NotReady:       m.joinFailure(c) != nil,
 		Labels: map[string]string{

@@ -13,14 +13,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/kube"
 )
 
 // kubeletConfig is the part of a NodeConfig that shows on a Node, or keeps it from registering.
 type kubeletConfig struct {
+	kube.KubeletSettings
 	MaxPods               int64               `json:"maxPods"`
 	KubeReserved          corev1.ResourceList `json:"kubeReserved"`
 	SystemReserved        corev1.ResourceList `json:"systemReserved"`
-	CPUManagerPolicy      string              `json:"cpuManagerPolicy"`
 	TopologyManagerPolicy string              `json:"topologyManagerPolicy"`
 }
 

@@ -120,6 +120,11 @@ func (g *instanceGroup) register(one string) error {
 		Capacity: resources(machine.milliCPU, machine.mib), Allocatable: machine.allocatable(),
 	}
 	node.Capacity[corev1.ResourcePods] = *resource.NewQuantity(int64(p.MaxPodsConstraint.MaxPodsPerNode), resource.DecimalSI)
+	kubelet := p.Config.KubeletConfig
+	node.Kubelet = kube.KubeletSettings{
+		CPUManagerPolicy: kubelet.CPUManagerPolicy, CPUCFSQuota: kubelet.CPUCFSQuota,
+		CPUCFSQuotaPeriod: kubelet.CPUCFSQuotaPeriod, PodPidsLimit: kubelet.PodPidsLimit,
+	}
 	maps.Copy(node.Labels, p.Config.Labels)
 	for _, taint := range p.Config.Taints {
 		node.Taints = append(node.Taints, corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: effects[taint.Effect]})

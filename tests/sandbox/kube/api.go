@@ -6,6 +6,7 @@ package kube
 
 import (
 	"context"
+	"net/netip"
 	"os/exec"
 	"time"
 
@@ -33,6 +34,12 @@ type Config struct {
 	DiskDriver string
 	// BuiltInLoadBalancers gives every Service a load balancer, with no controller installed.
 	BuiltInLoadBalancers bool
+	// Address is where the API server listens, which must be on loopback. It defaults to a free port.
+	Address netip.AddrPort
+	// CACert and CAKey are the cluster's authority, as PEM. They default to a new one.
+	CACert, CAKey []byte
+	// Exec answers a command in a pod. Without it, every command fails.
+	Exec func(pod string, command []string) (stdout string, err error)
 	// Spawn starts a process so that it cannot outlive the sandbox. stop ends it and waits.
 	Spawn func(*exec.Cmd) (stop func(), err error)
 }
@@ -50,9 +57,15 @@ type Node struct {
 	Labels                map[string]string
 	Taints                []corev1.Taint
 	Capacity, Allocatable corev1.ResourceList
+	// Address is reported and never dialled. It defaults to one that is made from the name.
+	Address string
+	// Uncertified kubelets have no serving certificate, so the API server cannot reach them.
+	Uncertified bool
+	// Kubelet is what the node's /configz reports.
+	Kubelet KubeletSettings
 	// LocalDisks is the number of instance-store disks that the local provisioner finds.
 	LocalDisks int
-	// NotReady makes a node that registers but never runs a pod.
+	// NotReady makes a node that registers but runs only pods on the host's network.
 	NotReady bool
 }
 

@@ -116,3 +116,9 @@ func (c *Cluster) Journal() []Event {
 func (c *Cluster) MostStoresDown(namespace string) int {
 	return c.operator.MostStoresDown(namespace)
 }
+
+// Loop calls step after every change to the cluster's built-in objects, and again after a failure.
+func (c *Cluster) Loop(name string, step func(context.Context) error) { c.env.Loop(name, step) }
+
+// Running reports whether a chart is installed and has a ready pod.
+func (c *Cluster) Running(chart string) bool { return c.env.Running(chart) }

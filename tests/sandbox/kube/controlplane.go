@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/x509"
@@ -9,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,7 +28,7 @@ const startTimeout = 3 * time.Minute
 
 // controllers leaves out the node lifecycle controller above all, so nodes need no heartbeat.
 var controllers = []string{
-	"clusterrole-aggregation", "daemonset", "deployment", "disruption", "endpoint", "endpointslice",
+	"clusterrole-aggregation", "csrsigning", "daemonset", "deployment", "disruption", "endpoint", "endpointslice",
 	"garbagecollector", "job", "namespace", "persistentvolume-binder", "pv-protection", "pvc-protection",
 	"replicaset", "serviceaccount", "statefulset",
 }
@@ -41,8 +43,11 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	api, etcd, peer := addresses[0], "http://"+addresses[1].String(), "http://"+addresses[2].String()
-	if err := c.writeCredentials("https://"+api.String(), webhook); err != nil {
+	api, etcd, peer := cmp.Or(c.config.Address, addresses[0].AddrPort()), "http://"+addresses[1].String(), "http://"+addresses[2].String()
+	if !api.Addr().IsLoopback() {
+		return fmt.Errorf("%s is not on loopback", api)
+	}
+	if err := c.writeCredentials(api, webhook); err != nil {
 		return err
 	}
 
@@ -53,14 +58,18 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
-	if err := c.run("kube-apiserver",
-		"--etcd-servers="+etcd, fmt.Sprint("--secure-port=", api.Port),
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
+	toKubelets, err := c.serveKubelets()
+	if err != nil {
+		return err
+	}
+	if err := c.run("kube-apiserver", append(toKubelets,
+		"--etcd-servers="+etcd, fmt.Sprint("--secure-port=", api.Port()),
+		"--bind-address="+api.Addr().Unmap().String(), "--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none",
 		"--tls-cert-file=server.crt", "--tls-private-key-file=server.key",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=server.crt", "--service-account-signing-key-file=server.key",
 		"--service-cluster-ip-range=198.19.0.0/16",
-		"--authorization-mode=RBAC", "--token-auth-file=tokens.csv",
+		"--authorization-mode=RBAC", "--token-auth-file=tokens.csv", "--client-ca-file=ca.crt", "--enable-bootstrap-token-auth",
 		"--authentication-token-webhook-config-file=webhook.yaml",
 		"--authentication-token-webhook-version=v1", "--authentication-token-webhook-cache-ttl=1s",
 		// Only the node lifecycle controller would lift the taint that this plugin adds.
@@ -68,7 +77,7 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 		// etcd 3.4 cannot stream a list, and clients fall back at once only when they are told so.
 		"--feature-gates=WatchList=false",
 		"--allow-privileged", "--enable-priority-and-fairness=false", "--profiling=false",
-	); err != nil {
+	)...); err != nil {
 		return err
 	}
 	if err := c.awaitAPIServer(ctx); err != nil {
@@ -80,13 +89,16 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 		return err
 	}
 	return c.run("kube-controller-manager", append(common,
-		"--controllers="+strings.Join(controllers, ","), "--flex-volume-plugin-dir=flex")...)
+		"--controllers="+strings.Join(controllers, ","), "--flex-volume-plugin-dir=flex",
+		"--cluster-signing-cert-file=ca.crt", "--cluster-signing-key-file=ca.key")...)
 }
 
-func (c *Cluster) writeCredentials(url, webhook string) error {
-	ca, err := pki.NewCA("sandbox")
-	if err != nil {
-		return err
+func (c *Cluster) writeCredentials(api netip.AddrPort, webhook string) (err error) {
+	ca := pki.Pair{Cert: c.config.CACert, Key: c.config.CAKey}
+	if ca.Cert == nil {
+		if ca, err = pki.NewCA("sandbox"); err != nil {
+			return err
+		}
 	}
 	authority, err := ca.Authority()
 	if err != nil {
@@ -94,20 +106,22 @@ func (c *Cluster) writeCredentials(url, webhook string) error {
 	}
 	server, err := authority.Sign(&x509.Certificate{
 		Subject:     pkix.Name{CommonName: "kube-apiserver"},
-		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		IPAddresses: []net.IP{api.Addr().AsSlice()},
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	})
 	if err != nil {
 		return err
 	}
 	c.admin = &rest.Config{
-		Host:            url,
+		Host:            "https://" + net.TCPAddrFromAddrPort(api).String(),
 		BearerToken:     rand.Text(),
 		TLSClientConfig: rest.TLSClientConfig{CAData: ca.Cert},
 		QPS:             -1,
 		WarningHandler:  rest.NoWarnings{},
 	}
 	for name, content := range map[string][]byte{
+		"ca.crt":       ca.Cert,
+		"ca.key":       ca.Key,
 		"server.crt":   server.Cert,
 		"server.key":   server.Key,
 		"tokens.csv":   []byte(c.admin.BearerToken + ",sandbox,sandbox,system:masters\n"),

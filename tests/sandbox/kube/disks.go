@@ -161,6 +161,9 @@ func storageOf(size int) corev1.ResourceList {
 }
 
 func volumeAffinity(label, value string) *corev1.VolumeNodeAffinity {
+	if value == "" {
+		return nil
+	}
 	return &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
 		MatchExpressions: []corev1.NodeSelectorRequirement{{Key: label, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}},
 	}}}}

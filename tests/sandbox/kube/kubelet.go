@@ -73,7 +73,7 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 		return k.remove(ctx, pod, state)
 	case state.running != nil && pod.Spec.RestartPolicy != corev1.RestartPolicyAlways && pod.Status.Phase == corev1.PodRunning:
 		return k.succeed(ctx, pod, state)
-	case !state.started && nodeReady(node) && control.Passed(state.startAt):
+	case !state.started && (nodeReady(node) || pod.Spec.HostNetwork) && control.Passed(state.startAt):
 		return k.start(ctx, pod, state)
 	}
 	return nil

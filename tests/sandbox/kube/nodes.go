@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -18,11 +19,20 @@ import (
 // AddNode registers a machine. For one that exists it replaces the labels and taints given
 // last time, and leaves a cordon and whatever else was set through Kubernetes.
 func (c *Cluster) AddNode(ctx context.Context, machine Node) error {
+	return c.putNode(ctx, machine, true)
+}
+
+// UpdateNode is AddNode for a machine whose Node, once deleted, stays away.
+func (c *Cluster) UpdateNode(ctx context.Context, machine Node) error {
+	return control.IgnoreNotFound(c.putNode(ctx, machine, false))
+}
+
+func (c *Cluster) putNode(ctx context.Context, machine Node, create bool) error {
 	previous := c.machine(machine.Name)
 	nodes := c.Client().CoreV1().Nodes()
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		node, err := nodes.Get(ctx, machine.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
+		if apierrors.IsNotFound(err) && create {
 			_, err = nodes.Create(ctx, machine.object(), metav1.CreateOptions{})
 			return err
 		}
@@ -33,7 +43,7 @@ func (c *Cluster) AddNode(ctx context.Context, machine Node) error {
 			_, given := previous.Labels[key]
 			return given
 		})
-		node.Labels = control.Merge(node.Labels, machine.labels())
+		node.Labels, node.Spec.ProviderID = control.Merge(node.Labels, machine.labels()), cmp.Or(node.Spec.ProviderID, machine.ProviderID)
 		given := slices.Concat(previous.taints(), machine.taints())
 		node.Spec.Taints = append(slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 			return slices.ContainsFunc(given, func(other corev1.Taint) bool { return other.MatchTaint(&taint) })
@@ -102,6 +112,7 @@ func (n Node) object() *corev1.Node {
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, Labels: n.labels()},
 		Spec:       corev1.NodeSpec{ProviderID: n.ProviderID, Taints: n.taints()},
 		Status: corev1.NodeStatus{
+			Addresses:   []corev1.NodeAddress{n.kubeletAddress()},
 			Capacity:    capacity,
 			Allocatable: allocatable,
 			Conditions:  []corev1.NodeCondition{ready},
@@ -118,4 +129,19 @@ func nodeReady(node *corev1.Node) bool {
 	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
+}
+
+// Workload names the pods on a node that a drain would have moved. It is empty if the API is away.
+func (c *Cluster) Workload(ctx context.Context, node string) []string {
+	pods, err := c.Client().CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+	if err != nil {
+		return nil
+	}
+	var names []string
+	for _, pod := range pods.Items {
+		if owner := metav1.GetControllerOf(&pod); owner != nil && owner.Kind != "DaemonSet" && pod.Status.Phase == corev1.PodRunning {
+			names = append(names, pod.Name)
+		}
+	}
+	return names
 }

@@ -16,6 +16,8 @@ type Sources struct {
 	Charts string
 	// TidbCRDs is the URL of TiDB Operator's CRDs, with a literal {version} in it.
 	TidbCRDs string
+	// VSphereCSI is the same for the vSphere CSI driver's manifest.
+	VSphereCSI string
 
 	stop func()
 }
@@ -40,7 +42,7 @@ func ServeSources(upstream string) (*Sources, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sources{Charts: url + charts.RepositoryPath, TidbCRDs: url + charts.CRDPath("{version}"), stop: stop}, nil
+	return &Sources{Charts: url + charts.RepositoryPath, TidbCRDs: url + charts.CRDPath("{version}"), VSphereCSI: url + charts.CSIPath("{version}"), stop: stop}, nil
 }
 
 // Close stops serving.

@@ -24,6 +24,7 @@ const (
 	KubernetesVersion = "4.32.0"
 	AWSVersion        = "6.83.4"
 	GCPVersion        = "7.38.0"
+	VSphereVersion    = "4.17.0"
 )
 
 // GoFlags are the Makefile's. With any others the providers' SDKs would compile twice.
@@ -41,7 +42,7 @@ type Tools struct {
 
 	Pulumi, LanguageHost, Bridge, KubernetesPlugin string
 	TerraformAWS, TerraformGoogle                  string
-	Adapter, AWSCLI, GKEAuthPlugin                 string
+	Adapter, AWSCLI, GKEAuthPlugin, VSpherePlugin  string
 }
 
 // Installer makes the tools of the project in Root, and says on Log what takes long.
@@ -84,7 +85,7 @@ func (in Installer) All(ctx context.Context) (Tools, error) {
 			return tools, err
 		}
 	}
-	for name, path := range map[string]*string{"adapter": &tools.Adapter, "aws": &tools.AWSCLI, "gke-gcloud-auth-plugin": &tools.GKEAuthPlugin} {
+	for name, path := range map[string]*string{"adapter": &tools.Adapter, "aws": &tools.AWSCLI, "gke-gcloud-auth-plugin": &tools.GKEAuthPlugin, "vsphere": &tools.VSpherePlugin} {
 		if *path, err = in.Program(ctx, filepath.Join(in.Root, "tests/sandbox/cmd", name)); err != nil {
 			return tools, err
 		}

@@ -22,6 +22,8 @@ const (
 	ClusterAutoscaler      = "cluster-autoscaler"
 	CertManager            = "cert-manager"
 	LocalProvisioner       = "local-static-provisioner"
+	Cilium                 = "cilium"
+	CloudProvider          = "vsphere-cpi"
 )
 
 // RepositoryPath is where the Helm repository is among the files.
@@ -32,11 +34,19 @@ var versions = map[string][]string{
 	LoadBalancerController: {"1.13.3", "1.13.4"},
 	ClusterAutoscaler:      {"9.50.0", "9.50.1"},
 	CertManager:            {"v1.18.1", "v1.18.2"},
+	Cilium:                 {"1.18.2", "1.18.3"},
+	CloudProvider:          {"1.33.0", "1.34.0", "1.35.0", "1.36.0"},
 	LocalProvisioner:       {"2.7.0", "2.8.0"},
 }
 
 //go:embed release.yaml.tmpl
 var releaseTemplate []byte
+
+//go:embed csi.yaml
+var csiManifest []byte
+
+// CSIPath is where one version of the vSphere CSI driver's manifest is among the files.
+func CSIPath(version string) string { return "/vsphere-csi/" + version + "/driver.yaml" }
 
 // metadata is a Chart.yaml and, with the last two fields, an entry of the repository's index.
 type metadata struct {
@@ -58,6 +68,7 @@ func Files(upstream string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	files[CSIPath("v3.7.3")] = csiManifest
 	extras := map[string]map[string][]byte{CertManager: {"templates/crds.yaml": certManagerCRDs()}}
 	if upstream != "" {
 		schema, err := operatorValuesSchema(upstream)

@@ -1,0 +1,118 @@
+// Package vcenter runs govmomi's simulator, and hands each VM that is powered on to a stand-in for its guest.
+package vcenter
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/pem"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/vmware/govmomi"
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// Password is that of every user. Its punctuation must survive each file that it is written to.
+const Password = `vC3nter "pass\word; #1`
+
+// Server is one vCenter.
+type Server struct {
+	// Address is its host and port, and CertificateFile what clients must trust.
+	Address, CertificateFile string
+	// Client is signed in.
+	Client *vim25.Client
+
+	dir     string
+	model   *simulator.Model
+	server  *simulator.Server
+	guest   Guest
+	changed chan struct{}
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	mu       sync.Mutex
+	journal  []Event
+	onCreate []func(types.ManagedObjectReference)
+}
+
+// Start starts a vCenter with an empty inventory. It runs until Close.
+func Start(ctx context.Context, dir string, guest Guest) (*Server, error) {
+	s := &Server{dir: dir, model: simulator.VPX(), guest: guest, changed: make(chan struct{}, 1), CertificateFile: filepath.Join(dir, "vcenter.crt")}
+	s.model.Datacenter = 0
+	if err := errors.Join(os.MkdirAll(dir, 0o755), s.model.Create()); err != nil {
+		return nil, err
+	}
+	service := s.model.Service
+	service.TLS, service.Listen = &tls.Config{}, &url.URL{Host: "127.0.0.1:0", User: url.UserPassword("sandbox", Password)}
+	s.model.Map().SessionManager().ValidLogin = func(login *types.Login) bool { return login.Password == Password }
+	s.model.Map().AddHandler(watcher{s})
+	s.server = service.NewServer()
+	s.Address = s.server.URL.Host
+
+	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	s.cancel = cancel
+	client, err := govmomi.NewClient(ctx, s.server.URL, true)
+	if err == nil {
+		err = os.WriteFile(s.CertificateFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.server.Certificate().Raw}), 0o644)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.Client = client.Client
+	s.running.Go(func() { s.watch(life) })
+	return s, nil
+}
+
+// Close stops the guests and the server.
+func (s *Server) Close() {
+	s.cancel()
+	s.running.Wait()
+	s.server.Close()
+	s.model.Remove()
+}
+
+// OnCreate has see called for each VM at the moment that it comes to exist, before it has a name.
+func (s *Server) OnCreate(see func(types.ManagedObjectReference)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.onCreate = append(s.onCreate, see)
+}
+
+// watcher is told of each change to the inventory.
+type watcher struct{ *Server }
+
+func (watcher) Reference() types.ManagedObjectReference {
+	return types.ManagedObjectReference{Type: "Watcher", Value: "guests"}
+}
+
+func (w watcher) PutObject(_ *simulator.Context, object mo.Reference) {
+	if vm, isVM := object.(*simulator.VirtualMachine); isVM {
+		w.mu.Lock()
+		observers := slices.Clone(w.onCreate)
+		w.mu.Unlock()
+		for _, see := range observers {
+			see(vm.Self)
+		}
+	}
+}
+
+func (w watcher) UpdateObject(_ *simulator.Context, object mo.Reference, _ []types.PropertyChange) {
+	w.RemoveObject(nil, object.Reference())
+}
+
+func (w watcher) RemoveObject(_ *simulator.Context, reference types.ManagedObjectReference) {
+	if reference.Type == "VirtualMachine" {
+		select {
+		case w.changed <- struct{}{}:
+		default:
+		}
+	}
+}
