@@ -1,7 +1,7 @@
 // Package aws builds Kubernetes clusters on EKS.
 //
 // An Account comes first, then a Vpc, a ControlPlane, NodePools and Addons. StorageClass,
-// BackupStore and DNSName give a database what it needs of AWS.
+// BackupStore and DNSName give a database what it needs of AWS, and Provision makes them from its spec.
 package aws
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/fleet"
 	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/step"
@@ -20,6 +21,7 @@ import (
 
 // AccountArgs configures an Account.
 type AccountArgs struct {
+	// Spec is the region, and optionally the account and a role to assume.
 	Spec awsspec.Account
 	// Tags go on everything made in the account.
 	Tags map[string]string
@@ -29,6 +31,7 @@ type AccountArgs struct {
 type Account struct {
 	pulumi.ResourceState
 
+	// Provider is for your own resources in the same account and region.
 	Provider *awssdk.Provider
 
 	spec      awsspec.Account
@@ -70,6 +73,19 @@ func (a *Account) tagged(more ...map[string]string) pulumi.StringMap {
 // named is the account's tags and a Name, for what has no name of its own.
 func (a *Account) named(name string, more ...map[string]string) pulumi.StringMap {
 	return a.tagged(append(more, map[string]string{"Name": cmp.Or(a.tags["Name"], name)})...)
+}
+
+// keyOf is a component's KMS key, from its spec or from another resource, or nil.
+func (a *Account) keyOf(component, inSpec string, given pulumi.StringInput, problems *problem.List) pulumi.StringInput {
+	if given == nil {
+		return input.Optional(inSpec)
+	}
+	if inSpec != "" {
+		problems.Add("EncryptionKey", "is in Spec too; keep one")
+	}
+	return input.Checked(component, "EncryptionKey", given, func(_ problem.Path, key string, problems *problem.List) {
+		awsspec.Volume{EncryptionKey: key}.Validate("", 0, a.spec.Region, problems)
+	}, problems)
 }
 
 // optional leaves an empty string out of a resource's inputs.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/chart"
 	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/kubeobject"
 	"github.com/shoal-iac/shoal/internal/nodeadm"
 	"github.com/shoal-iac/shoal/internal/problem"
@@ -18,13 +19,14 @@ const LocalStorageClass = "shoal-local"
 
 // AddonsArgs configures Addons. The versions are in the control plane's spec.
 type AddonsArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
 	// SystemPools are where the add-ons' pods can run.
 	SystemPools []*NodePool
 	// Autoscaler is needed where a pool autoscales, and LocalDisks where a pool offers its own disks.
 	Autoscaler, LocalDisks bool
-	// VolumeKeys are the user's KMS keys that storage classes name.
-	VolumeKeys []string
+	// VolumeKeys are the ARNs of your KMS keys that storage classes name.
+	VolumeKeys pulumi.StringArray
 	// ChartRepository has every chart, in place of their makers' repositories.
 	ChartRepository string
 }
@@ -37,6 +39,9 @@ type Addons struct {
 	name   string
 	plane  *ControlPlane
 	mirror string
+
+	localDisks bool
+	volumeKeys pulumi.StringArray
 }
 
 // NewAddons installs the add-ons. Whatever has volumes or load balancers should depend on it.
@@ -49,18 +54,27 @@ func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi
 	}
 	c := args.ControlPlane
 	opts = c.within(opts)
+	var problems problem.List
+	for i, key := range args.VolumeKeys {
+		if key == nil || key == pulumi.String("") {
+			problems.Add(problem.Path("VolumeKeys").Index(i), "is empty; remove it")
+		}
+	}
 	for _, pool := range args.SystemPools {
+		if pool == nil || pool.plane != c {
+			problems.Add("SystemPools", "must be pools of %s; remove the others", c.name)
+		}
 		opts = append(opts, step.After(pool))
 	}
-	a := &Addons{name: name, plane: c, mirror: args.ChartRepository}
-	if _, err := step.Component(ctx, "shoal:aws:Addons", name, a, &problem.List{}, opts...); err != nil {
+	a := &Addons{name: name, plane: c, mirror: args.ChartRepository, localDisks: args.LocalDisks, volumeKeys: args.VolumeKeys}
+	if _, err := step.Component(ctx, "shoal:aws:Addons", name, a, &problems, opts...); err != nil {
 		return nil, err
 	}
 	dns, err := c.newAddon(name, a, coreDNS, nil)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.installVolumeDriver(args.VolumeKeys); err != nil {
+	if err := a.installVolumeDriver(); err != nil {
 		return nil, err
 	}
 	if err := a.installLoadBalancerController(step.After(dns)); err != nil {
@@ -79,10 +93,17 @@ func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi
 	return a, ctx.RegisterResourceOutputs(a, pulumi.Map{})
 }
 
-func (a *Addons) installVolumeDriver(keys []string) error {
+// mayUse reports whether the key can be among the volume keys, of which outputs are not known yet.
+func (a *Addons) mayUse(key string) bool {
+	return slices.ContainsFunc(a.volumeKeys, func(one pulumi.StringInput) bool { return input.Plain(one) == key || input.Plain(one) == "" })
+}
+
+func (a *Addons) installVolumeDriver() error {
 	spec := roleSpec{trust: a.plane.trustPods(systemNamespace, "ebs-csi-controller-sa"), managed: []string{"service-role/AmazonEBSCSIDriverPolicy"}}
-	if len(keys) > 0 {
-		spec.inline = pulumi.String(iampolicy.VolumeKeys(slices.Compact(slices.Sorted(slices.Values(keys)))))
+	if len(a.volumeKeys) > 0 {
+		spec.inline = a.volumeKeys.ToStringArrayOutput().ApplyT(func(keys []string) string {
+			return iampolicy.VolumeKeys(slices.Compact(slices.Sorted(slices.Values(keys))))
+		}).(pulumi.StringOutput)
 	}
 	own, err := a.plane.newRole(a.name+"/ebs-role", a, spec)
 	if err != nil {

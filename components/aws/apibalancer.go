@@ -13,6 +13,7 @@ import (
 
 // APIBalancerArgs configures an APIBalancer.
 type APIBalancerArgs struct {
+	// Spec is the region, the subnet and who may connect.
 	Spec awsspec.APIBalancer
 	// Port is where clients connect, and TargetPort where the API servers listen.
 	Port, TargetPort int

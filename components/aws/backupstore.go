@@ -1,30 +1,37 @@
 package aws
 
 import (
+	"cmp"
+	"path"
 	"strings"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/s3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/internal/backups"
 	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // BackupStoreArgs configures a BackupStore.
 type BackupStoreArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
-	// The pods of these service accounts get the role.
-	Namespace       string
+	// Namespace is the database's, from [tidb.Namespace].
+	Namespace string
+	// ServiceAccounts are those whose pods get access, from [tidb.StoreAccounts].
 	ServiceAccounts []string
 
 	// Prefix is where they may write. Without one they only read, and no bucket is made.
 	Prefix string
 	// Bucket names an existing bucket, in place of a new one.
-	Bucket string
-	// In a new bucket, what is below ExpiringPrefix expires after RetentionDays.
+	Bucket pulumi.StringInput
+	// ExpiringPrefix is the part of a new bucket that expires. It defaults to the snapshots below Prefix.
 	ExpiringPrefix string
-	RetentionDays  int
+	// RetentionDays is the age at which that part expires.
+	RetentionDays int
 	// Readable are further s3:// addresses, to restore from.
 	Readable []string
 }
@@ -37,6 +44,8 @@ type BackupStore struct {
 	Bucket pulumi.StringOutput
 	// Annotations give a service account the role.
 	Annotations pulumi.StringMap
+
+	region, prefix string
 }
 
 // NewBackupStore makes the role, and a private, encrypted bucket unless one is named.
@@ -45,10 +54,15 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	if c == nil {
 		return nil, step.Missing(name, "ControlPlane")
 	}
+	args.ExpiringPrefix = cmp.Or(args.ExpiringPrefix, path.Join(args.Prefix, tidb.SnapshotsDir)+"/")
 	needs := backups.Needs{
-		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, Bucket: args.Bucket, RetentionDays: args.RetentionDays, Readable: args.Readable,
+		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, RetentionDays: args.RetentionDays, Readable: args.Readable,
 	}
-	store := &BackupStore{Bucket: pulumi.String(args.Bucket).ToStringOutput()}
+	existing := pulumi.String("").ToStringOutput()
+	if given := input.Checked(name, "Bucket", args.Bucket, input.Any, nil); given != nil {
+		existing, needs.Bucket = given.ToStringOutput(), "given"
+	}
+	store := &BackupStore{Bucket: existing, region: c.account.spec.Region, prefix: args.Prefix}
 	if _, err := step.Component(ctx, "shoal:aws:BackupStore", name, store, needs.Problems(), c.within(opts)...); err != nil {
 		return nil, err
 	}
@@ -73,6 +87,11 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	}
 	store.Annotations = pulumi.StringMap{roleAnnotation: own.arn}
 	return store, ctx.RegisterResourceOutputs(store, pulumi.Map{"bucket": store.Bucket})
+}
+
+// ObjectStore is the store as a TidbCluster takes it.
+func (b *BackupStore) ObjectStore() *tidb.ObjectStore {
+	return &tidb.ObjectStore{Region: b.region, Bucket: b.Bucket, Prefix: b.prefix, Annotations: b.Annotations}
 }
 
 func (b *BackupStore) createBucket(name string, args BackupStoreArgs) error {

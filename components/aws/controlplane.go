@@ -23,9 +23,14 @@ import (
 
 // ControlPlaneArgs configures a ControlPlane.
 type ControlPlaneArgs struct {
-	Vpc               *Vpc
+	// Vpc is the network, and through it the account.
+	Vpc *Vpc
+	// KubernetesVersion is a minor version, such as "1.35". Raise it one at a time.
 	KubernetesVersion string
-	Spec              awsspec.ControlPlane
+	// Spec must at least say who can reach the API.
+	Spec awsspec.ControlPlane
+	// EncryptionKey takes the place of Spec's, for a key that another resource gives. It can never change.
+	EncryptionKey pulumi.StringInput
 	// Protect sets Pulumi's protect flag on the cluster and its key.
 	Protect bool
 }
@@ -38,7 +43,14 @@ type ControlPlane struct {
 	ClusterName string
 	// Kubeconfig holds no token: it runs `aws eks get-token`.
 	Kubeconfig pulumi.StringOutput
-	Provider   *kubernetes.Provider
+	// Provider is for your own objects in the cluster.
+	Provider *kubernetes.Provider
+	// OIDCProvider is the ARN that a role trusts in order to serve the cluster's service accounts.
+	OIDCProvider pulumi.StringOutput
+	// NodeRole is the ARN of the role of the pools that have none of their own.
+	NodeRole pulumi.StringOutput
+	// SecurityGroup is the ID of the group that EKS puts on the control plane and on every node.
+	SecurityGroup pulumi.StringOutput
 
 	run     *step.Run
 	name    string
@@ -49,8 +61,6 @@ type ControlPlane struct {
 
 	cluster       *eks.Cluster
 	landed        pulumi.Resource
-	oidcProvider  pulumi.StringOutput
-	nodeRole      pulumi.StringInput
 	addonVersions map[string]string
 
 	cloud func() (*fleet.Cloud, error)
@@ -69,6 +79,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	var problems problem.List
 	c.spec.Validate("", c.account.spec, &problems)
 	c.spec.ValidateVersion("kubernetesVersion", "addons.kubeProxy", c.version, &problems)
+	key := c.account.keyOf(name, c.spec.EncryptionKey, args.EncryptionKey, &problems)
 	var err error
 	if c.run, err = step.Component(ctx, "shoal:aws:ControlPlane", name, c, &problems, append(opts, pulumi.Providers(c.account.Provider))...); err != nil {
 		return nil, err
@@ -79,7 +90,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 		return fleet.Connect(context.WithoutCancel(ctx.Context()), c.account.spec.Region, c.account.spec.AssumeRole, c.ClusterName)
 	})
 
-	if err := c.createCluster(pulumi.Protect(args.Protect)); err != nil {
+	if err := c.createCluster(key, pulumi.Protect(args.Protect)); err != nil {
 		return nil, err
 	}
 	for _, build := range []func() error{c.createIdentities, c.grantAccess, c.installBaseAddons} {
@@ -94,14 +105,13 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
 }
 
-func (c *ControlPlane) createCluster(protect pulumi.ResourceOption) error {
+func (c *ControlPlane) createCluster(key pulumi.StringInput, protect pulumi.ResourceOption) error {
 	ctx, parent := c.run.Context, pulumi.Parent(c)
 	clusterRole, err := c.existingOrNewRole(c.spec.IAM.ClusterRole, "cluster-role", "eks", "AmazonEKSClusterPolicy")
 	if err != nil {
 		return err
 	}
-	key := pulumi.String(c.spec.EncryptionKey).ToStringOutput()
-	if c.spec.EncryptionKey == "" {
+	if key == nil {
 		created, err := kms.NewKey(ctx, c.name+"/secrets", &kms.KeyArgs{
 			Description: pulumi.String("Kubernetes Secrets of " + c.ClusterName), EnableKeyRotation: pulumi.Bool(true), Tags: c.account.tagged(),
 		}, parent, protect)
@@ -132,6 +142,9 @@ func (c *ControlPlane) createCluster(protect pulumi.ResourceOption) error {
 		},
 		Tags: c.account.tagged(),
 	}, parent, protect, step.After(logs), step.After(rules...), clusterRole.ready)
+	if err == nil {
+		c.SecurityGroup = c.cluster.VpcConfig.ClusterSecurityGroupId().Elem()
+	}
 	return err
 }
 
@@ -171,14 +184,14 @@ func (c *ControlPlane) createIdentities() error {
 	if err != nil {
 		return err
 	}
-	c.nodeRole = nodeRole.arn
+	c.NodeRole = nodeRole.arn.ToStringOutput()
 	provider, err := iam.NewOpenIdConnectProvider(c.run.Context, c.name+"/oidc", &iam.OpenIdConnectProviderArgs{
 		Url: c.issuer(), ClientIdLists: pulumi.ToStringArray([]string{"sts.amazonaws.com"}), Tags: c.account.tagged(),
 	}, pulumi.Parent(c))
 	if err != nil {
 		return err
 	}
-	c.oidcProvider = provider.Arn
+	c.OIDCProvider = provider.Arn
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/step"
@@ -38,8 +39,12 @@ func (c *ControlPlane) InternalLoadBalancer() pulumi.StringMap {
 
 // DNSNameArgs configures a DNSName.
 type DNSNameArgs struct {
-	Account      *Account
-	Name, ZoneID string
+	// Account owns the zone.
+	Account *Account
+	// Name is the whole host name, such as orders.db.example.com.
+	Name string
+	// ZoneID is that of a Route 53 zone.
+	ZoneID pulumi.StringInput
 	// Target is a load balancer's host name.
 	Target pulumi.StringInput
 }
@@ -48,6 +53,7 @@ type DNSNameArgs struct {
 type DNSName struct {
 	pulumi.ResourceState
 
+	// Name resolves once the record exists.
 	Name pulumi.StringOutput
 }
 
@@ -57,7 +63,7 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 		return nil, step.Missing(name, "Account")
 	}
 	var problems problem.List
-	awsspec.ValidateHostedZone("ZoneID", args.ZoneID, &problems)
+	zone := input.Checked(name, "ZoneID", args.ZoneID, awsspec.ValidateHostedZone, &problems)
 	if args.Name == "" || args.Target == nil {
 		problems.Add("", "needs both a Name and a Target")
 	}
@@ -66,7 +72,7 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 		return nil, err
 	}
 	record, err := route53.NewRecord(ctx, name+"/record", &route53.RecordArgs{
-		ZoneId: pulumi.String(args.ZoneID), Name: pulumi.String(args.Name), Type: pulumi.String("CNAME"),
+		ZoneId: zone, Name: pulumi.String(args.Name), Type: pulumi.String("CNAME"),
 		Ttl: pulumi.Int(60), Records: pulumi.StringArray{args.Target},
 	}, pulumi.Parent(component))
 	if err != nil {

@@ -26,9 +26,11 @@ const localDisksLabel = "shoal/local-disks"
 
 // NodePoolArgs configures a NodePool.
 type NodePoolArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
 	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
 	Name string
+	// Spec is the machines, and how many. A Dedicated pool shrinks only by nodes whose database pod has gone.
 	Spec awsspec.Pool
 	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
@@ -40,6 +42,8 @@ type NodePool struct {
 
 	// NodeSelector picks this pool's nodes.
 	NodeSelector map[string]string
+	// Taints are all that the nodes have.
+	Taints []nodespec.Taint
 
 	name         string
 	plane        *ControlPlane
@@ -57,8 +61,8 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	}
 	label := cmp.Or(args.Name, name)
 	p := &NodePool{
-		NodeSelector: map[string]string{nodespec.PoolLabel: label},
-		name:         name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout),
+		NodeSelector: map[string]string{nodespec.PoolLabel: label}, Taints: args.Spec.Taints,
+		name: name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout),
 	}
 	p.spec.Role = cmp.Or(p.spec.Role, c.spec.IAM.NodeRole)
 	p.spec.Machine = p.spec.Defaulted(c.vpc.zones, c.version)
@@ -108,7 +112,13 @@ func (p *NodePool) createGroups(scalings []sizing.Scaling) ([]pulumi.Resource, e
 	if err != nil {
 		return nil, err
 	}
-	hooks := pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{beforeRoll}, BeforeDelete: c.run.DeleteHook()})
+	makeWay, err := c.run.RegisterResourceHook(p.name+"/clear", p.beforeCreate, nil)
+	if err != nil {
+		return nil, err
+	}
+	hooks := pulumi.ResourceHooks(&pulumi.ResourceHookBinding{
+		BeforeCreate: []*pulumi.ResourceHook{makeWay}, BeforeUpdate: []*pulumi.ResourceHook{beforeRoll}, BeforeDelete: c.run.DeleteHook(),
+	})
 
 	var groups []pulumi.Resource
 	for i, group := range p.spec.Groups() {
@@ -132,7 +142,7 @@ func (p *NodePool) groupArgs(group awsspec.Group, scaling sizing.Scaling) *eks.N
 	c := p.plane
 	args := &eks.NodeGroupArgs{
 		ClusterName: c.cluster.Name, NodeGroupName: pulumi.String(p.groupName(group)),
-		NodeRoleArn: c.nodeRole, SubnetIds: c.vpc.subnetsIn(group.Zones),
+		NodeRoleArn: c.NodeRole, SubnetIds: c.vpc.subnetsIn(group.Zones),
 		AmiType: pulumi.String(group.Image), CapacityType: pulumi.String("ON_DEMAND"),
 		Version: pulumi.String(p.spec.KubernetesVersion), ReleaseVersion: optional(p.spec.ImageVersion),
 		ScalingConfig: eks.NodeGroupScalingConfigArgs{

@@ -92,6 +92,13 @@ func (p *NodePool) createSteps(groups []pulumi.Resource) error {
 	return c.pools.Declare(p, p.name, p.settings.Plan(), p.settings.Repairs, step.After(applied), step.After(groups...))
 }
 
+// beforeCreate removes what an earlier try left under the group's name.
+func (p *NodePool) beforeCreate(args *pulumi.ResourceHookArgs) error {
+	return p.plane.pools.With(p, p.drainTimeout, func(cloud *fleet.Cloud, pool shrink.Pool) error {
+		return cloud.ClearFailed(p.plane.run.Context.Context(), pool, args.NewInputs["nodeGroupName"].StringValue())
+	})
+}
+
 // beforeUpdate prepares a group for EKS's own roll, which evicts within budgets but knows nothing of TiKV.
 func (p *NodePool) beforeUpdate(args *pulumi.ResourceHookArgs) error {
 	changed := func(key resource.PropertyKey) bool {

@@ -60,7 +60,7 @@ func (c *ControlPlane) newRole(name string, owner pulumi.Resource, spec roleSpec
 
 // trustPods is a trust policy for the pods of some service accounts.
 func (c *ControlPlane) trustPods(namespace string, accounts ...string) pulumi.StringOutput {
-	return c.oidcProvider.ApplyT(func(provider string) string {
+	return c.OIDCProvider.ApplyT(func(provider string) string {
 		return iampolicy.TrustServiceAccounts(provider, namespace, accounts...)
 	}).(pulumi.StringOutput)
 }

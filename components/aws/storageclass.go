@@ -13,11 +13,14 @@ import (
 
 // StorageClassArgs configures a StorageClass.
 type StorageClassArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
 	// Name is the class's name in Kubernetes.
 	Name string
-	// Spec's key must be among the VolumeKeys of the cluster's Addons.
+	// Spec is the kind of volume. Its key must be among the VolumeKeys of the cluster's Addons.
 	Spec awsspec.Volume
+	// EncryptionKey takes the place of Spec's, for a key that another resource gives.
+	EncryptionKey pulumi.StringInput
 }
 
 // StorageClass gives encrypted gp3 volumes that can grow, and that outlive their claims.
@@ -35,6 +38,7 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	if args.Name == "" {
 		problems.Add("Name", "is missing; give the class a name")
 	}
+	key := args.ControlPlane.account.keyOf(name, args.Spec.EncryptionKey, args.EncryptionKey, &problems)
 	component := &StorageClass{}
 	if _, err := step.Component(ctx, "shoal:aws:StorageClass", name, component, &problems, args.ControlPlane.within(opts)...); err != nil {
 		return nil, err
@@ -46,10 +50,11 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	if args.Spec.Throughput != 0 {
 		class.Parameters["throughput"] = strconv.Itoa(args.Spec.Throughput)
 	}
-	if args.Spec.EncryptionKey != "" {
-		class.Parameters["kmsKeyId"] = args.Spec.EncryptionKey
+	object := kubeobject.Args{Object: class}
+	if key != nil {
+		object.Late = map[string]pulumi.Input{"parameters.kmsKeyId": key}
 	}
-	if _, err := kubeobject.New(ctx, name+"/class", kubeobject.Args{Object: class}, pulumi.Parent(component)); err != nil {
+	if _, err := kubeobject.New(ctx, name+"/class", object, pulumi.Parent(component)); err != nil {
 		return nil, err
 	}
 	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})

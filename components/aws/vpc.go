@@ -15,17 +15,25 @@ import (
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
+const vpcType = "shoal:aws:Vpc"
+
 // VpcArgs configures a Vpc.
 type VpcArgs struct {
+	// Account is where the network is.
 	Account *Account
-	Zones   []string
-	Spec    awsspec.Vpc
+	// Zones are at least two, such as us-west-2a.
+	Zones []string
+	// Spec is a new network, or an existing one whose IDs the program knows.
+	Spec awsspec.Vpc
+	// Existing takes the place of Spec, for a network whose IDs come from other resources.
+	Existing *ExistingVpc
 }
 
 // Vpc is a new or existing network with a private subnet in each zone.
 type Vpc struct {
 	pulumi.ResourceState
 
+	// ID and CIDR are the VPC's.
 	ID, CIDR pulumi.StringOutput
 	// PrivateSubnets has an ID for each zone.
 	PrivateSubnets map[string]pulumi.StringOutput
@@ -52,13 +60,17 @@ func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.Resou
 	if args.Account == nil {
 		return nil, step.Missing(name, "Account")
 	}
+	opts = append(opts, pulumi.Providers(args.Account.Provider))
+	if args.Existing != nil {
+		return wrapVpc(ctx, name, args, opts)
+	}
 	vpc := &Vpc{
 		PrivateSubnets: map[string]pulumi.StringOutput{},
 		account:        args.Account, spec: args.Spec.Defaulted(), zones: slices.Sorted(slices.Values(args.Zones)),
 	}
 	var problems problem.List
 	vpc.spec.Validate("", args.Account.spec.Region, vpc.zones, &problems)
-	run, err := step.Component(ctx, "shoal:aws:Vpc", name, vpc, &problems, append(opts, pulumi.Providers(args.Account.Provider))...)
+	run, err := step.Component(ctx, vpcType, name, vpc, &problems, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +102,10 @@ func (v *Vpc) hasCluster(state step.State, name string) bool {
 			}
 		}
 	}
+	return hasClusterIn(state, id)
+}
+
+func hasClusterIn(state step.State, id string) bool {
 	for _, cluster := range state["aws:eks/cluster:Cluster"] {
 		if plain.At(cluster, "vpcConfig", "vpcId") == id {
 			return true
@@ -116,13 +132,7 @@ func (v *Vpc) found(ctx *pulumi.Context, last *founding) (founding, error) {
 	}
 	var problems problem.List
 	for _, zone := range v.zones {
-		at, id := problem.Path("vpc.subnets").Key(zone), v.spec.Subnets[zone]
-		switch subnet, err := ec2.LookupSubnet(ctx, &ec2.LookupSubnetArgs{Id: &id}, pulumi.Provider(v.account.Provider)); {
-		case err != nil:
-			problems.Add(at, "%s was not found; check the ID: %v", id, err)
-		case subnet.VpcId != v.spec.ID || subnet.AvailabilityZone != zone:
-			problems.Add(at, "%s is in %s of %s; use a subnet in %s of %s", id, subnet.AvailabilityZone, subnet.VpcId, zone, v.spec.ID)
-		}
+		v.findSubnet(ctx, problem.Path("vpc.subnets").Key(zone), v.spec.Subnets[zone], zone, v.spec.ID, &problems)
 	}
 	founded.CIDR, founded.Subnets = existing.CidrBlock, v.spec.Subnets
 	return founded, problems.Err()

@@ -1,16 +1,20 @@
 package gcp
 
 import (
+	"cmp"
 	"crypto/rand"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/serviceaccount"
 	"github.com/pulumi/pulumi-gcp/sdk/v7/go/gcp/storage"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/internal/backups"
 	"github.com/shoal-iac/shoal/internal/gcpapi"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/names"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/step"
@@ -18,18 +22,21 @@ import (
 
 // BackupStoreArgs configures a BackupStore.
 type BackupStoreArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
-	// The pods of these Kubernetes service accounts act as the store's Google account.
-	Namespace       string
+	// Namespace is the database's, from [tidb.Namespace].
+	Namespace string
+	// ServiceAccounts are those whose pods get access, from [tidb.StoreAccounts].
 	ServiceAccounts []string
 
 	// Prefix is where they may write. Without one they only read, and no bucket is made.
 	Prefix string
 	// Bucket names an existing bucket with uniform access, in place of a new one.
-	Bucket string
-	// In a new bucket, what is below ExpiringPrefix expires after RetentionDays.
+	Bucket pulumi.StringInput
+	// ExpiringPrefix is the part of a new bucket that expires. It defaults to the snapshots below Prefix.
 	ExpiringPrefix string
-	RetentionDays  int
+	// RetentionDays is the age at which that part expires.
+	RetentionDays int
 	// Readable are further gs:// addresses, to restore from.
 	Readable []string
 }
@@ -47,6 +54,8 @@ type BackupStore struct {
 	run     *step.Run
 	name    string
 	account *serviceaccount.Account
+
+	project, prefix string
 }
 
 // NewBackupStore makes the account, and a private bucket unless one is named.
@@ -55,10 +64,15 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	if c == nil {
 		return nil, step.Missing(name, "ControlPlane")
 	}
-	b := &BackupStore{Bucket: pulumi.String(args.Bucket).ToStringOutput(), run: c.run, name: name}
+	args.ExpiringPrefix = cmp.Or(args.ExpiringPrefix, path.Join(args.Prefix, tidb.SnapshotsDir)+"/")
 	needs := backups.Needs{
-		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, Bucket: args.Bucket, RetentionDays: args.RetentionDays, Readable: args.Readable,
+		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, RetentionDays: args.RetentionDays, Readable: args.Readable,
 	}
+	existing := pulumi.String("").ToStringOutput()
+	if given := input.Checked(name, "Bucket", args.Bucket, input.Any, nil); given != nil {
+		existing, needs.Bucket = given.ToStringOutput(), "given"
+	}
+	b := &BackupStore{Bucket: existing, project: c.project.spec.ID, prefix: args.Prefix, run: c.run, name: name}
 	_, err := step.Component(ctx, "shoal:gcp:BackupStore", name, b, needs.Problems(), c.within(opts)...)
 	if err == nil && needs.NewBucket() {
 		err = b.createBucket(args)
@@ -75,13 +89,18 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	for _, account := range args.ServiceAccounts {
 		if _, err := serviceaccount.NewIAMMember(ctx, name+"/"+account, &serviceaccount.IAMMemberArgs{
 			ServiceAccountId: b.account.Name, Role: pulumi.String("roles/iam.workloadIdentityUser"),
-			Member: pulumi.Sprintf("serviceAccount:%s[%s/%s]", c.workloadPool(), args.Namespace, account),
+			Member: pulumi.Sprintf("serviceAccount:%s[%s/%s]", c.WorkloadPool, args.Namespace, account),
 		}, pulumi.Parent(b)); err != nil {
 			return nil, err
 		}
 	}
 	b.Annotations = pulumi.StringMap{"iam.gke.io/gcp-service-account": b.account.Email}
 	return b, ctx.RegisterResourceOutputs(b, pulumi.Map{"bucket": b.Bucket})
+}
+
+// ObjectStore is the store as a TidbCluster takes it.
+func (b *BackupStore) ObjectStore() *tidb.ObjectStore {
+	return &tidb.ObjectStore{GoogleProject: b.project, Bucket: b.Bucket, Prefix: b.prefix, Annotations: b.Annotations}
 }
 
 func (b *BackupStore) createBucket(args BackupStoreArgs) error {
@@ -114,7 +133,7 @@ func (b *BackupStore) createBucket(args BackupStoreArgs) error {
 
 // grant limits the account to its folders. Listing cannot be limited, so it sees every object's name.
 func (b *BackupStore) grant(args BackupStoreArgs) error {
-	// A new bucket goes by the empty name here.
+	// A new bucket, or one that another resource gives, goes by the empty name here.
 	buckets := map[string]pulumi.StringOutput{}
 	type folder struct{ role, bucket, prefix string }
 	folders := map[string]folder{}
@@ -126,7 +145,7 @@ func (b *BackupStore) grant(args BackupStoreArgs) error {
 		add(folder{"roles/storage.objectViewer", bucket, prefix}, pulumi.String(bucket).ToStringOutput())
 	}
 	if args.Prefix != "" {
-		add(folder{"roles/storage.objectAdmin", args.Bucket, args.Prefix}, b.Bucket)
+		add(folder{"roles/storage.objectAdmin", input.Plain(args.Bucket), args.Prefix}, b.Bucket)
 	}
 
 	grants := map[string]*storage.BucketIAMMemberArgs{}

@@ -27,11 +27,13 @@ import (
 
 // ControlPlaneArgs configures a ControlPlane.
 type ControlPlaneArgs struct {
+	// Vpc is the network, and through it the project.
 	Vpc *Vpc
 	// KubernetesVersion is the oldest minor that the control plane may run. Raising it upgrades the
 	// cluster, and so does the release channel, by itself.
 	KubernetesVersion string
-	Spec              gcpspec.ControlPlane
+	// Spec must at least say who can reach the API.
+	Spec gcpspec.ControlPlane
 	// Protect sets Pulumi's protect flag on the cluster.
 	Protect bool
 }
@@ -44,7 +46,12 @@ type ControlPlane struct {
 	ClusterName string
 	// Kubeconfig holds no token: it runs gke-gcloud-auth-plugin.
 	Kubeconfig pulumi.StringOutput
-	Provider   *kubernetes.Provider
+	// Provider is for your own objects in the cluster.
+	Provider *kubernetes.Provider
+	// WorkloadPool holds the identities of the cluster's service accounts.
+	WorkloadPool string
+	// NodeServiceAccount is the address of the account of the pools that have none of their own.
+	NodeServiceAccount pulumi.StringOutput
 
 	run     *step.Run
 	name    string
@@ -53,8 +60,7 @@ type ControlPlane struct {
 	spec    gcpspec.ControlPlane
 	version string
 
-	cluster     *container.Cluster
-	nodeAccount pulumi.StringInput
+	cluster *container.Cluster
 
 	cloud func() (*gkefleet.Cloud, error)
 	pools *shrink.Registry[*gkefleet.Cloud]
@@ -76,6 +82,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 		return nil, err
 	}
 	c.ClusterName = c.run.Names.Cloud(40, name, c.project.spec, c.vpc.spec)
+	c.WorkloadPool = c.project.spec.ID + ".svc.id.goog"
 	c.cloud = sync.OnceValues(func() (*gkefleet.Cloud, error) {
 		client, err := gcpapi.Connect(context.WithoutCancel(ctx.Context()))
 		return &gkefleet.Cloud{Client: client, Project: c.project.spec.ID, Region: c.project.spec.Region, Cluster: c.ClusterName}, err
@@ -159,7 +166,7 @@ func (c *ControlPlane) openEndpoint(ctx context.Context, wasPrivate *bool) error
 // createNodeAccount spares the nodes the project's default account, which is often an editor.
 func (c *ControlPlane) createNodeAccount() error {
 	if c.spec.NodeServiceAccount != "" {
-		c.nodeAccount = pulumi.String(c.spec.NodeServiceAccount)
+		c.NodeServiceAccount = pulumi.String(c.spec.NodeServiceAccount).ToStringOutput()
 		return nil
 	}
 	account, err := c.newAccount(c.name+"/nodes", c)
@@ -173,7 +180,7 @@ func (c *ControlPlane) createNodeAccount() error {
 		return err
 	}
 	// Through the grant, so that no node starts without it.
-	c.nodeAccount = granted.Member.ApplyT(func(member string) string { return strings.TrimPrefix(member, "serviceAccount:") }).(pulumi.StringOutput)
+	c.NodeServiceAccount = granted.Member.ApplyT(func(member string) string { return strings.TrimPrefix(member, "serviceAccount:") }).(pulumi.StringOutput)
 	return nil
 }
 
@@ -182,8 +189,6 @@ func (c *ControlPlane) newAccount(name string, parent pulumi.Resource) (*service
 		AccountId: pulumi.String(c.run.Names.Cloud(30, name, c.ClusterName)), Description: pulumi.String(name + " of the cluster " + c.ClusterName),
 	}, pulumi.Parent(parent))
 }
-
-func (c *ControlPlane) workloadPool() string { return c.project.spec.ID + ".svc.id.goog" }
 
 func (c *ControlPlane) clusterArgs() *container.ClusterArgs {
 	yes, no := pulumi.Bool(true), pulumi.Bool(false)
@@ -201,7 +206,7 @@ func (c *ControlPlane) clusterArgs() *container.ClusterArgs {
 
 		RemoveDefaultNodePool: yes, InitialNodeCount: pulumi.Int(1), NodeLocations: pulumi.ToStringArray(c.vpc.zones),
 		NodeConfig: container.ClusterNodeConfigArgs{
-			ServiceAccount: c.nodeAccount, ShieldedInstanceConfig: container.ClusterNodeConfigShieldedInstanceConfigArgs{EnableSecureBoot: yes},
+			ServiceAccount: c.NodeServiceAccount, ShieldedInstanceConfig: container.ClusterNodeConfigShieldedInstanceConfigArgs{EnableSecureBoot: yes},
 		},
 
 		Network: c.vpc.Network, Subnetwork: c.vpc.Subnet,
@@ -213,7 +218,7 @@ func (c *ControlPlane) clusterArgs() *container.ClusterArgs {
 		},
 		// Otherwise any virtual machine of any Google customer is authorised too.
 		MasterAuthorizedNetworksConfig: container.ClusterMasterAuthorizedNetworksConfigArgs{CidrBlocks: authorised, GcpPublicCidrsAccessEnabled: no},
-		WorkloadIdentityConfig:         container.ClusterWorkloadIdentityConfigArgs{WorkloadPool: pulumi.String(c.workloadPool())},
+		WorkloadIdentityConfig:         container.ClusterWorkloadIdentityConfigArgs{WorkloadPool: pulumi.String(c.WorkloadPool)},
 		AddonsConfig: container.ClusterAddonsConfigArgs{
 			GcePersistentDiskCsiDriverConfig: container.ClusterAddonsConfigGcePersistentDiskCsiDriverConfigArgs{Enabled: yes},
 		},

@@ -7,6 +7,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/step"
 )
@@ -18,9 +19,12 @@ func (*ControlPlane) InternalLoadBalancer() pulumi.StringMap {
 
 // DNSNameArgs configures a DNSName.
 type DNSNameArgs struct {
+	// Project owns the zone.
 	Project *Project
-	// Zone is the name of a managed zone in the project.
-	Name, Zone string
+	// Name is the whole host name, such as orders.db.example.com.
+	Name string
+	// Zone is the name of a managed zone.
+	Zone pulumi.StringInput
 	// Address is a load balancer's.
 	Address pulumi.StringInput
 }
@@ -29,6 +33,7 @@ type DNSNameArgs struct {
 type DNSName struct {
 	pulumi.ResourceState
 
+	// Name resolves once the record exists.
 	Name pulumi.StringOutput
 }
 
@@ -38,7 +43,7 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 		return nil, step.Missing(name, "Project")
 	}
 	var problems problem.List
-	gcpspec.ValidateManagedZone("Zone", args.Zone, &problems)
+	zone := input.Checked(name, "Zone", args.Zone, gcpspec.ValidateManagedZone, &problems)
 	if args.Name == "" || args.Address == nil {
 		problems.Add("", "needs both a Name and an Address")
 	}
@@ -47,7 +52,7 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 		return nil, err
 	}
 	record, err := dns.NewRecordSet(ctx, name+"/record", &dns.RecordSetArgs{
-		ManagedZone: pulumi.String(args.Zone), Name: pulumi.String(args.Name + "."), Type: pulumi.String("A"),
+		ManagedZone: zone, Name: pulumi.String(args.Name + "."), Type: pulumi.String("A"),
 		Ttl: pulumi.Int(60), Rrdatas: pulumi.StringArray{args.Address},
 	}, pulumi.Parent(component))
 	if err != nil {

@@ -24,9 +24,11 @@ import (
 
 // NodePoolArgs configures a NodePool.
 type NodePoolArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
 	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
 	Name string
+	// Spec is the machines, and how many. A Dedicated pool shrinks only by nodes whose database pod has gone.
 	Spec gcpspec.Pool
 	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
@@ -36,9 +38,10 @@ type NodePoolArgs struct {
 type NodePool struct {
 	pulumi.ResourceState
 
-	// NodeSelector picks this pool's nodes, and Taints are all that they have.
+	// NodeSelector picks this pool's nodes.
 	NodeSelector map[string]string
-	Taints       []nodespec.Taint
+	// Taints are all that the nodes have, GKE's own included.
+	Taints []nodespec.Taint
 
 	name         string
 	plane        *ControlPlane

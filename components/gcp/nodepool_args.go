@@ -71,7 +71,7 @@ func (p *NodePool) nodeConfig() container.NodePoolNodeConfigArgs {
 		// The stack's tags stay on the cluster: a new label here recreates the nodes.
 		ResourceLabels: pulumi.ToStringMap(gcpspec.Labels(spec.Tags)),
 
-		ServiceAccount: p.plane.nodeAccount, OauthScopes: pulumi.ToStringArray([]string{"https://www.googleapis.com/auth/cloud-platform"}),
+		ServiceAccount: p.plane.NodeServiceAccount, OauthScopes: pulumi.ToStringArray([]string{"https://www.googleapis.com/auth/cloud-platform"}),
 		ShieldedInstanceConfig: container.NodePoolNodeConfigShieldedInstanceConfigArgs{EnableSecureBoot: yes, EnableIntegrityMonitoring: yes},
 		// This keeps pods away from the node's credentials.
 		WorkloadMetadataConfig: container.NodePoolNodeConfigWorkloadMetadataConfigArgs{Mode: pulumi.String("GKE_METADATA")},

@@ -1,7 +1,7 @@
 // Package gcp builds Kubernetes clusters on GKE.
 //
 // A Project comes first, then a Vpc, a ControlPlane and NodePools. StorageClass, BackupStore and
-// DNSName give a database what it needs of Google Cloud.
+// DNSName give a database what it needs of Google Cloud, and Provision makes them from its spec.
 package gcp
 
 import (
@@ -15,6 +15,7 @@ import (
 
 // ProjectArgs configures a Project.
 type ProjectArgs struct {
+	// Spec is the project's ID and the region.
 	Spec gcpspec.Project
 	// Tags become the labels, in lower case, of the clusters and buckets made in the project.
 	Tags map[string]string
@@ -24,6 +25,7 @@ type ProjectArgs struct {
 type Project struct {
 	pulumi.ResourceState
 
+	// Provider is for your own resources in the same project and region.
 	Provider *gcpsdk.Provider
 
 	spec   gcpspec.Project

@@ -4,6 +4,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/kubeobject"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/step"
@@ -11,11 +12,12 @@ import (
 
 // StorageClassArgs configures a StorageClass.
 type StorageClassArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
 	// Name is the class's name in Kubernetes.
 	Name string
 	// EncryptionKey is a Cloud KMS key that Compute Engine's service agent may use, in place of Google's own.
-	EncryptionKey string
+	EncryptionKey pulumi.StringInput
 }
 
 // StorageClass gives SSD persistent disks that can grow, and that outlive their claims.
@@ -33,15 +35,17 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	if args.Name == "" {
 		problems.Add("Name", "is missing; give the class a name")
 	}
-	gcpspec.ValidateKey("EncryptionKey", args.EncryptionKey, c.project.spec.Region, &problems)
-	class := kubeobject.DiskClass(args.Name, "pd.csi.storage.gke.io", map[string]string{"type": "pd-ssd"})
-	if args.EncryptionKey != "" {
-		class.Parameters["disk-encryption-kms-key"] = args.EncryptionKey
+	key := input.Checked(name, "EncryptionKey", args.EncryptionKey, func(at problem.Path, key string, problems *problem.List) {
+		gcpspec.ValidateKey(at, key, c.project.spec.Region, problems)
+	}, &problems)
+	class := kubeobject.Args{Object: kubeobject.DiskClass(args.Name, "pd.csi.storage.gke.io", map[string]string{"type": "pd-ssd"})}
+	if key != nil {
+		class.Late = map[string]pulumi.Input{"parameters.disk-encryption-kms-key": key}
 	}
 	component := &StorageClass{}
 	_, err := step.Component(ctx, "shoal:gcp:StorageClass", name, component, &problems, c.within(opts)...)
 	if err == nil {
-		_, err = kubeobject.New(ctx, name+"/class", kubeobject.Args{Object: class}, pulumi.Parent(component))
+		_, err = kubeobject.New(ctx, name+"/class", class, pulumi.Parent(component))
 	}
 	if err != nil {
 		return nil, err

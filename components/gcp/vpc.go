@@ -9,15 +9,33 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // VpcArgs configures a Vpc.
 type VpcArgs struct {
+	// Project is where the network is.
 	Project *Project
-	Zones   []string
-	Spec    gcpspec.Vpc
+	// Zones are those that pools may use, such as us-central1-a.
+	Zones []string
+	// Spec is a new network, or an existing one whose names the program knows.
+	Spec gcpspec.Vpc
+	// Existing takes the place of Spec, for a network that other resources give.
+	Existing *ExistingVpc
+}
+
+// ExistingVpc is a network that other resources make. Nodes are private, so it needs Cloud NAT.
+type ExistingVpc struct {
+	// Network and Subnet are the IDs of those resources.
+	Network, Subnet pulumi.StringInput
+	// CIDR may reach databases that have no AllowedCIDRs.
+	CIDR pulumi.StringInput
+	// PodRange and ServiceRange name secondary ranges of the subnet.
+	PodRange, ServiceRange string
+	// ControlPlaneCIDR is a /28 that the network does not use.
+	ControlPlaneCIDR string
 }
 
 // Vpc is a new or existing network, with one subnet that has ranges for pods and services.
@@ -44,14 +62,16 @@ func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.Resou
 	}
 	v := &Vpc{project: args.Project, spec: args.Spec.Defaulted(), zones: slices.Sorted(slices.Values(args.Zones))}
 	var problems problem.List
+	build := v.create
+	if args.Existing != nil {
+		build = v.wrap(name, args, &problems)
+	} else if v.spec.Network != "" {
+		build = v.adopt
+	}
 	v.spec.Validate("", v.project.spec.Region, v.zones, &problems)
 	var err error
 	if v.run, err = step.Component(ctx, "shoal:gcp:Vpc", name, v, &problems, append(opts, pulumi.Providers(v.project.Provider))...); err != nil {
 		return nil, err
-	}
-	build := v.create
-	if v.spec.Network != "" {
-		build = v.adopt
 	}
 	if err := build(name); err != nil {
 		return nil, err
@@ -91,6 +111,24 @@ func (v *Vpc) create(name string) error {
 		NatIpAllocateOption: pulumi.String("AUTO_ONLY"), SourceSubnetworkIpRangesToNat: pulumi.String("ALL_SUBNETWORKS_ALL_IP_RANGES"),
 	}, parent)
 	return err
+}
+
+// wrap checks an ExistingVpc, and gives what takes it over.
+func (v *Vpc) wrap(name string, args VpcArgs, problems *problem.List) func(string) error {
+	if args.Spec != (gcpspec.Vpc{}) {
+		problems.Add("Spec", "has no effect beside Existing; remove one of them")
+	}
+	given := args.Existing
+	// The two names stand in for those not known yet. They go into the cluster's name, so they can never change.
+	v.spec = gcpspec.Vpc{Network: "given", Subnet: "given", PodRange: given.PodRange, ServiceRange: given.ServiceRange, ControlPlaneCIDR: given.ControlPlaneCIDR}
+	network := input.Checked(name, "Existing.Network", given.Network, input.Required, problems)
+	subnet := input.Checked(name, "Existing.Subnet", given.Subnet, input.Required, problems)
+	cidr := input.Checked(name, "Existing.CIDR", given.CIDR, input.CIDR, problems)
+	return func(string) error {
+		v.Network, v.Subnet, v.CIDR = network.ToStringOutput(), subnet.ToStringOutput(), cidr.ToStringOutput()
+		v.podRange, v.serviceRange, v.controlPlaneCIDR = given.PodRange, given.ServiceRange, given.ControlPlaneCIDR
+		return nil
+	}
 }
 
 // adopted is what a Vpc remembers of an existing network.

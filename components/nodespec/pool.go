@@ -15,32 +15,41 @@ const PoolLabel = "shoal/pool"
 
 // Machine is what each node of a pool is like.
 type Machine struct {
+	// InstanceType is required for a pool in a cloud. On EKS it decides the AL2023 image: x86 or Arm, standard or
+	// accelerated.
 	InstanceType string `json:"instanceType,omitempty"`
-	// FallbackTypes are used when InstanceType has no capacity.
+	// FallbackTypes are of the same architecture, and used when the instance type has no capacity.
 	FallbackTypes []string `json:"fallbackTypes,omitempty"`
-	Spot          bool     `json:"spot,omitempty"`
-	// Zones defaults to all of the site's.
+	// Spot uses spare capacity, which is refused for databases.
+	Spot bool `json:"spot,omitempty"`
+	// Zones are where the nodes are. Default: the site's.
 	Zones []string `json:"zones,omitempty"`
-	Disk  Disk     `json:"disk,omitzero"`
+	// Disk is the root disk.
+	Disk Disk `json:"disk,omitzero"`
 	// Tags are added to the stack's.
 	Tags map[string]string `json:"tags,omitempty"`
-	// Role is an existing identity for the nodes, in place of the site's.
+	// Role is an existing identity for the nodes: the ARN of a role, or a service account's address. Default: the
+	// site's.
 	Role string `json:"role,omitempty"`
-	// KubernetesVersion holds the nodes back. It defaults to the control plane's.
+	// KubernetesVersion holds the nodes back during an upgrade. Default: the site's.
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
-	// ImageVersion is a release of the node image. Unset, nodes take the newest when they roll.
-	ImageVersion string            `json:"imageVersion,omitempty"`
-	Kubelet      Kubelet           `json:"kubelet,omitzero"`
-	Sysctls      map[string]string `json:"sysctls,omitempty"`
-	// Tuning is "tidb" for the host settings that TiDB needs, or "none".
+	// ImageVersion is an AMI release, such as "1.35.0-20261201". Default: the newest when nodes roll.
+	ImageVersion string `json:"imageVersion,omitempty"`
+	// Kubelet has settings in place of the image's.
+	Kubelet Kubelet `json:"kubelet,omitzero"`
+	// Sysctls are set on the host before the kubelet starts, and win over the tuning.
+	Sysctls map[string]string `json:"sysctls,omitempty"`
+	// Tuning gives hosts PingCAP's settings: sysctls, and where the platform permits an open-file limit of 1048576 and
+	// no transparent huge pages. One of "tidb" or "none". Default: tidb for a component's nodes, else none.
 	Tuning string `json:"tuning,omitempty"`
-	// UnlistedSysctls are keys of Sysctls that the platform allows, although Shoal's list lacks them.
+	// UnlistedSysctls are keys of sysctls that the platform allows, although Shoal's list lacks them.
 	UnlistedSysctls []string `json:"unlistedSysctls,omitempty"`
-	// CgroupMode is "v2" or "v1".
+	// CgroupMode is the version of control groups. One of "v2" or "v1".
 	CgroupMode string `json:"cgroupMode,omitempty"`
-	// LocalSSDs is the number of local disks behind the node's ephemeral storage.
-	LocalSSDs int     `json:"localSsds,omitempty"`
-	Upgrade   Upgrade `json:"upgrade,omitzero"`
+	// LocalSSDs is the number of local disks of 375 GiB behind emptyDir and other ephemeral storage.
+	LocalSSDs int `json:"localSsds,omitempty"`
+	// Upgrade says how nodes are replaced.
+	Upgrade Upgrade `json:"upgrade,omitzero"`
 	Hardware
 	// Addresses are static IPv4 addresses in vsphere.subnet, one for each VM in order. Without them, VMs use DHCP.
 	Addresses []string `json:"addresses,omitempty"`
@@ -58,26 +67,34 @@ type Hardware struct {
 
 // Upgrade says how nodes are replaced.
 type Upgrade struct {
-	// Strategy is "surge" or "blueGreen".
+	// Strategy is how new nodes take over. One of "surge" or "blueGreen".
 	Strategy string `json:"strategy,omitempty"`
-	// MaxSurge and MaxUnavailable count nodes in the one zone that a surge works on.
-	MaxSurge       *int `json:"maxSurge,omitempty"`
+	// MaxSurge is how many nodes a surge adds, in the one zone that it works on.
+	MaxSurge *int `json:"maxSurge,omitempty"`
+	// MaxUnavailable is how many nodes a surge takes away at once, in that zone.
 	MaxUnavailable *int `json:"maxUnavailable,omitempty"`
-	// Blue-green drains BatchNodes at a time, waits BatchSoak after each batch, and keeps the old nodes for Soak.
-	BatchNodes *int   `json:"batchNodes,omitempty"`
-	BatchSoak  string `json:"batchSoak,omitempty"`
-	Soak       string `json:"soak,omitempty"`
+	// BatchNodes is how many nodes blue-green drains at a time.
+	BatchNodes *int `json:"batchNodes,omitempty"`
+	// BatchSoak is how long blue-green waits after each batch.
+	BatchSoak string `json:"batchSoak,omitempty"`
+	// Soak is how long blue-green keeps the old nodes.
+	Soak string `json:"soak,omitempty"`
 }
 
 // Pool is a set of like nodes. It has either Size or Autoscale, both totals over all zones.
 type Pool struct {
 	Machine
-	Size      *int       `json:"size,omitempty"`
+	// Size is the number of nodes over all zones. A pool has this or autoscale.
+	Size *int `json:"size,omitempty"`
+	// Autoscale has the pool follow demand.
 	Autoscale *Autoscale `json:"autoscale,omitempty"`
-	// Zonal gives each zone a group of its own, so that a node is replaced where its volumes are.
-	Zonal  bool              `json:"zonal,omitempty"`
+	// Zonal gives each zone a group of its own. Pods with volumes need it on EKS, and on GKE a size that the zones
+	// cannot share equally.
+	Zonal bool `json:"zonal,omitempty"`
+	// Labels are set on each node, beside shoal/pool.
 	Labels map[string]string `json:"labels,omitempty"`
-	Taints []Taint           `json:"taints,omitempty"`
+	// Taints are set on each node, each as a key, a value and an effect.
+	Taints []Taint `json:"taints,omitempty"`
 }
 
 // Assigned is a pool, with what its use implies.
@@ -93,20 +110,28 @@ type Assigned struct {
 
 // Autoscale bounds a pool that follows demand.
 type Autoscale struct {
+	// Min is the fewest nodes over all zones.
 	Min int `json:"min"`
+	// Max is the most nodes over all zones.
 	Max int `json:"max"`
 }
 
 // Disk is a node's root disk.
 type Disk struct {
+	// Size is that of the root disk, which in a cloud is encrypted.
 	Size Quantity `json:"size,omitempty"`
-	Type string   `json:"type,omitempty"`
+	// Type is pd-balanced, pd-ssd or pd-standard, or hyperdisk-balanced for the series that need it.
+	Type string `json:"type,omitempty"`
 }
 
 // Taint keeps away the pods that do not tolerate it.
 type Taint struct {
-	Key    string `json:"key"`
-	Value  string `json:"value,omitempty"`
+	// Key is like a label's. Required.
+	Key string `json:"key"`
+	// Value may be empty.
+	Value string `json:"value,omitempty"`
+	// Effect is what it does to pods that do not tolerate it. One of "NoSchedule", "PreferNoSchedule" or "NoExecute".
+	// Required.
 	Effect string `json:"effect"`
 }
 
@@ -117,11 +142,17 @@ func (t Taint) CloudEffect() string {
 
 // Kubelet holds kubelet settings. Unset ones keep the image's defaults.
 type Kubelet struct {
-	CPUManagerPolicy     string   `json:"cpuManagerPolicy,omitempty"`
-	CPUCFSQuota          *bool    `json:"cpuCfsQuota,omitempty"`
-	CPUCFSQuotaPeriod    string   `json:"cpuCfsQuotaPeriod,omitempty"`
-	PodPidsLimit         *int     `json:"podPidsLimit,omitempty"`
-	MaxPods              *int     `json:"maxPods,omitempty"`
+	// CPUManagerPolicy can give pods cores of their own. One of "none" or "static".
+	CPUManagerPolicy string `json:"cpuManagerPolicy,omitempty"`
+	// CPUCFSQuota enforces pods' CPU limits.
+	CPUCFSQuota *bool `json:"cpuCfsQuota,omitempty"`
+	// CPUCFSQuotaPeriod is the period over which those are enforced, such as "100ms".
+	CPUCFSQuotaPeriod string `json:"cpuCfsQuotaPeriod,omitempty"`
+	// PodPidsLimit is the most processes in a pod, from 1024.
+	PodPidsLimit *int `json:"podPidsLimit,omitempty"`
+	// MaxPods is the most pods on a node.
+	MaxPods *int `json:"maxPods,omitempty"`
+	// AllowedUnsafeSysctls are those that pods may set for themselves.
 	AllowedUnsafeSysctls []string `json:"allowedUnsafeSysctls,omitempty"`
 }
 

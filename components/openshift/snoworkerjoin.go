@@ -21,7 +21,8 @@ import (
 type SnoWorkerJoinArgs struct {
 	// Kubeconfig is that of one of the cluster's administrators. It is always kept secret.
 	Kubeconfig pulumi.StringInput
-	Spec       openshiftspec.Site
+	// Spec is the workers and their network.
+	Spec openshiftspec.Site
 	// VCenterPassword is needed where Spec has VSphere.
 	VCenterPassword pulumi.StringInput
 	// Tags become lines of every VM's notes.

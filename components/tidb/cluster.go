@@ -13,13 +13,15 @@ import (
 
 // TidbClusterArgs configures a TidbCluster.
 type TidbClusterArgs struct {
+	// Operator is the Kubernetes cluster's.
 	Operator *Operator
 	// Name is the database's name in Kubernetes.
 	Name string
 	// Spec must be portable: what it would ask of a cloud comes through the fields below.
 	Spec tidbspec.Cluster
 	// Placements has one for each of the spec's parts.
-	Placements   map[tidbspec.Role]tidbspec.Placement
+	Placements map[tidbspec.Role]tidbspec.Placement
+	// LoadBalancer says how clients get in.
 	LoadBalancer LoadBalancer
 	// Store is needed for backup or restore.
 	Store *ObjectStore
@@ -29,6 +31,7 @@ type TidbClusterArgs struct {
 
 // LoadBalancer says how the platform makes internal load balancers.
 type LoadBalancer struct {
+	// Annotations are put on each Service, and are what keeps it private.
 	Annotations pulumi.StringMap
 	// DefaultRange may connect where the spec has no AllowedCIDRs.
 	DefaultRange pulumi.StringInput
@@ -42,11 +45,13 @@ type ObjectStore struct {
 	Region, GoogleProject string
 	// Bucket and Prefix are where backups go.
 	Bucket pulumi.StringInput
+	// Prefix is the folder in the bucket.
 	Prefix string
 	// Annotations give a service account access.
 	Annotations pulumi.StringMap
 	// Endpoint is the URL of an S3-compatible store, which takes AccessKey and SecretKey instead.
-	Endpoint             string
+	Endpoint string
+	// AccessKey and SecretKey are those of an Endpoint, and always kept secret.
 	AccessKey, SecretKey pulumi.StringInput
 }
 
@@ -69,6 +74,7 @@ type TidbCluster struct {
 
 	// Host is the load balancer's name, or without one InternalHost, and resolves once the database is ready.
 	Host pulumi.StringOutput
+	// Port is where clients connect.
 	Port int
 	// InternalHost is for clients in the same Kubernetes cluster.
 	InternalHost string

@@ -26,10 +26,12 @@ const upstreamCRDs = "https://raw.githubusercontent.com/pingcap/tidb-operator/{v
 
 // OperatorArgs configures an Operator.
 type OperatorArgs struct {
+	// Provider is that of the Kubernetes cluster.
 	Provider *kubernetes.Provider
 	// Kubeconfig is the provider's, for the calls that hooks make.
 	Kubeconfig pulumi.StringInput
-	Spec       tidbspec.Operator
+	// Spec has the versions.
+	Spec tidbspec.Operator
 	// CertManager also installs cert-manager. A database with TLS needs it, from here or elsewhere.
 	CertManager bool
 	// ChartRepository has every chart, in place of their makers' repositories.

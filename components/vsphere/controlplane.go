@@ -36,10 +36,12 @@ type Balancer interface {
 
 // ControlPlaneArgs configures a ControlPlane.
 type ControlPlaneArgs struct {
+	// Environment is where the VMs go, and what they are cloned from.
 	Environment *Environment
 	// KubernetesVersion is a minor version, such as "1.34", and must be the template's.
 	KubernetesVersion string
-	Spec              vspherespec.Kubernetes
+	// Spec is the cluster's settings, which its pools share.
+	Spec vspherespec.Kubernetes
 	// Balancer is needed unless Spec has a VIP.
 	Balancer Balancer
 	// ChartRepository has every chart, in place of their makers' repositories.

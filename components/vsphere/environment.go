@@ -16,6 +16,7 @@ import (
 
 // EnvironmentArgs configures an Environment.
 type EnvironmentArgs struct {
+	// Spec is the place in vCenter, and the limits.
 	Spec vspherespec.Environment
 	// Password is that of the user in Spec. It is always kept secret.
 	Password pulumi.StringInput

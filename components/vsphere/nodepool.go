@@ -21,9 +21,11 @@ import (
 
 // NodePoolArgs configures a NodePool.
 type NodePoolArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
 	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
 	Name string
+	// Spec is the machines, and how many.
 	Spec vspherespec.Pool
 	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration

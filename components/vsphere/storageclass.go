@@ -10,6 +10,7 @@ import (
 
 // StorageClassArgs configures a StorageClass.
 type StorageClassArgs struct {
+	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
 	// Name is the class's name in Kubernetes.
 	Name string

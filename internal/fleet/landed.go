@@ -9,6 +9,9 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/shoal-iac/shoal/internal/shrink"
 )
 
 // When an update fails, the provider may save the values that it was asked for, and then sees
@@ -63,11 +66,17 @@ func (c *Cloud) ConfirmCluster(ctx context.Context, goal ClusterGoal) error {
 // ConfirmGroups fails unless every group is as the goal says, on that version of its launch template.
 func (c *Cloud) ConfirmGroups(ctx context.Context, goal GroupGoal, templateVersion string) error {
 	for _, name := range goal.Groups {
-		found, err := c.eks.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &c.cluster, NodegroupName: &name})
-		if err != nil {
+		group, err := c.describe(ctx, name)
+		switch {
+		case err != nil:
 			return err
+		case group == nil:
+			return fmt.Errorf("node group %s %w", name, shrink.ErrMissing)
+		case group.Status == ekstypes.NodegroupStatusCreateFailed:
+			// The provider may have saved it, and would then never make it again.
+			return fmt.Errorf("EKS failed to create %s (%s); run `aws eks delete-nodegroup --cluster-name %s --nodegroup-name %[1]s`, and once it has gone `pulumi up --refresh`",
+				name, issuesOf(group), c.cluster)
 		}
-		group := found.Nodegroup
 		// EKS spells effects NO_SCHEDULE, and Kubernetes NoSchedule.
 		spelled := strings.NewReplacer("NO_SCHEDULE", "NoSchedule", "PREFER_", "Prefer", "NO_EXECUTE", "NoExecute")
 		var taints []string

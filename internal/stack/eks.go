@@ -11,6 +11,7 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/backups"
+	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/release"
 	"github.com/shoal-iac/shoal/internal/stackfile"
@@ -46,7 +47,7 @@ func (e *eks) pool(name, label string, spec stackfile.Pool, after pulumi.Resourc
 	if err != nil {
 		return pool{}, err
 	}
-	return pool{made, tidbspec.Placement{NodeSelector: made.NodeSelector, Taints: spec.Taints}}, nil
+	return pool{made, tidbspec.Placement{NodeSelector: made.NodeSelector, Taints: made.Taints}}, nil
 }
 
 func (e *eks) addons(name string) ([]pulumi.Resource, error) {
@@ -60,7 +61,7 @@ func (e *eks) addons(name string) ([]pulumi.Resource, error) {
 		args.LocalDisks = args.LocalDisks || spec.LocalDisks
 		for _, tenant := range spec.Tenants {
 			if key := tenant.Storage.EncryptionKey; key != "" {
-				args.VolumeKeys = append(args.VolumeKeys, key)
+				args.VolumeKeys = append(args.VolumeKeys, pulumi.String(key))
 			}
 		}
 	}
@@ -79,16 +80,16 @@ func (e *eks) storageClass(name, class string, part tidbspec.Part) (string, []pu
 func (e *eks) objectStore(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
 	store, err := aws.NewBackupStore(e.run.Context, name, aws.BackupStoreArgs{
 		ControlPlane: e.plane, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
-		Prefix: needs.Prefix, Bucket: needs.Bucket, ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
+		Prefix: needs.Prefix, Bucket: input.Optional(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	return &tidb.ObjectStore{Region: e.EKS.Region, Bucket: store.Bucket, Prefix: needs.Prefix, Annotations: store.Annotations}, store, nil
+	return store.ObjectStore(), store, nil
 }
 
 func (e *eks) dnsName(name string, spec tidbspec.DNS, target pulumi.StringOutput) (pulumi.StringOutput, error) {
-	stable, err := aws.NewDNSName(e.run.Context, name, aws.DNSNameArgs{Account: e.account, Name: spec.Name, ZoneID: spec.ZoneID, Target: target})
+	stable, err := aws.NewDNSName(e.run.Context, name, aws.DNSNameArgs{Account: e.account, Name: spec.Name, ZoneID: pulumi.String(spec.ZoneID), Target: target})
 	if err != nil {
 		return target, err
 	}

@@ -16,10 +16,14 @@ type Pool nodespec.Assigned
 
 // Group is the fields of one managed node group that cannot change without replacing it.
 type Group struct {
+	// Zones are those of its subnets.
 	Zones []string `json:"zones"`
-	Image string   `json:"image"`
-	Spot  bool     `json:"spot,omitempty"`
-	Role  string   `json:"role,omitempty"`
+	// Image is the AMI type.
+	Image string `json:"image"`
+	// Spot is the kind of capacity.
+	Spot bool `json:"spot,omitempty"`
+	// Role is an existing node role, or empty for the site's.
+	Role string `json:"role,omitempty"`
 	// Types is empty for a single type, which goes in the launch template, where it can change.
 	Types []string `json:"types,omitempty"`
 }

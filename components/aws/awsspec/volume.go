@@ -8,9 +8,11 @@ import (
 
 // Volume is the settings of encrypted gp3 volumes. Zero means gp3's baseline, or the account's key.
 type Volume struct {
+	// IOPS is that of each volume.
 	IOPS int
 	// Throughput is in MiB/s.
-	Throughput    int
+	Throughput int
+	// EncryptionKey is the ARN of a KMS key, or empty for the account's.
 	EncryptionKey string
 }
 

@@ -20,13 +20,20 @@ type Pool nodespec.Assigned
 // Group is the fields of one GKE node pool that cannot change without replacing it.
 // Zones are among them because GKE drops a zone's nodes without a drain.
 type Group struct {
-	Zones     []string `json:"zones"`
-	Arm       bool     `json:"arm,omitempty"`
-	Hyperdisk bool     `json:"hyperdisk,omitempty"`
-	Spot      bool     `json:"spot,omitempty"`
-	Role      string   `json:"role,omitempty"`
-	LocalSSDs int      `json:"localSsds,omitempty"`
-	MaxPods   int      `json:"maxPods"`
+	// Zones are where its nodes are.
+	Zones []string `json:"zones"`
+	// Arm says that GKE taints the nodes.
+	Arm bool `json:"arm,omitempty"`
+	// Hyperdisk says that the machine series takes no other disk.
+	Hyperdisk bool `json:"hyperdisk,omitempty"`
+	// Spot is the kind of capacity.
+	Spot bool `json:"spot,omitempty"`
+	// Role is an existing service account, or empty for the site's.
+	Role string `json:"role,omitempty"`
+	// LocalSSDs is their number on each node.
+	LocalSSDs int `json:"localSsds,omitempty"`
+	// MaxPods sets the size of each node's range.
+	MaxPods int `json:"maxPods"`
 }
 
 const defaultMaxPods = 110

@@ -14,24 +14,32 @@ import (
 // Site is the gke block of a stack file.
 type Site struct {
 	Project
+	// Zones are for nodes. The control plane is regional. Required.
 	Zones []string `json:"zones,omitempty"`
-	Vpc   Vpc      `json:"vpc,omitzero"`
+	// Vpc is the network.
+	Vpc Vpc `json:"vpc,omitzero"`
 	ControlPlane
 }
 
 // Project says where a site is deployed.
 type Project struct {
-	ID     string `json:"project,omitempty"`
+	// ID is that of an existing project. Required.
+	ID string `json:"project,omitempty"`
+	// Region is that of everything in the site. Required.
 	Region string `json:"region,omitempty"`
 }
 
 // Vpc is a new network (CIDR), or an existing one of the same project (all of the rest).
 type Vpc struct {
-	CIDR    string `json:"cidr,omitempty"`
+	// CIDR is the range of a new network with Cloud NAT, /12 to /18.
+	CIDR string `json:"cidr,omitempty"`
+	// Network is the name of an existing network, which needs the next four keys.
 	Network string `json:"network,omitempty"`
-	Subnet  string `json:"subnet,omitempty"`
-	// PodRange and ServiceRange name secondary ranges of the subnet.
-	PodRange     string `json:"podRange,omitempty"`
+	// Subnet is the name of an existing subnet in it.
+	Subnet string `json:"subnet,omitempty"`
+	// PodRange names the subnet's secondary range for pods.
+	PodRange string `json:"podRange,omitempty"`
+	// ServiceRange names the subnet's secondary range for Services.
 	ServiceRange string `json:"serviceRange,omitempty"`
 	// ControlPlaneCIDR is a /28 that the network does not use.
 	ControlPlaneCIDR string `json:"controlPlaneCidr,omitempty"`
@@ -39,17 +47,21 @@ type Vpc struct {
 
 // ControlPlane is the settings of a GKE cluster.
 type ControlPlane struct {
+	// API has the authorised networks, and needs at least one of its lists.
 	API API `json:"api,omitzero"`
-	// ReleaseChannel is "rapid", "regular" or "stable".
-	ReleaseChannel string      `json:"releaseChannel,omitempty"`
-	Maintenance    Maintenance `json:"maintenance,omitzero"`
-	// NodeServiceAccount is an existing account for the nodes, in place of a new one.
+	// ReleaseChannel sets the pace of GKE's upgrades. One of "rapid", "regular" or "stable".
+	ReleaseChannel string `json:"releaseChannel,omitempty"`
+	// Maintenance is when GKE may upgrade.
+	Maintenance Maintenance `json:"maintenance,omitzero"`
+	// NodeServiceAccount is an existing account for the nodes. Default: a new account.
 	NodeServiceAccount string `json:"nodeServiceAccount,omitempty"`
 }
 
 // API says who can reach the Kubernetes API. There is no public endpoint without PublicCIDRs.
 type API struct {
-	PublicCIDRs  []string `json:"publicCidrs,omitempty"`
+	// PublicCIDRs can reach the public endpoint. Without them the endpoint is private.
+	PublicCIDRs []string `json:"publicCidrs,omitempty"`
+	// PrivateCIDRs can reach the private endpoint.
 	PrivateCIDRs []string `json:"privateCidrs,omitempty"`
 }
 
@@ -59,7 +71,8 @@ type Maintenance struct {
 	Days []string `json:"days,omitempty"`
 	// Start is a time of day in UTC, such as "02:00".
 	Start string `json:"start,omitempty"`
-	Hours int    `json:"hours,omitempty"`
+	// Hours is each window's length: at least 4, and 12 in a week.
+	Hours int `json:"hours,omitempty"`
 }
 
 // Defaulted is a copy with the defaults filled in.
@@ -92,7 +105,10 @@ func (c ControlPlane) Defaulted() ControlPlane {
 }
 
 // Ranges are the parts of a new network.
-type Ranges struct{ Nodes, Services, ControlPlane, Pods netip.Prefix }
+type Ranges struct {
+	// Nodes, Services, ControlPlane and Pods do not overlap.
+	Nodes, Services, ControlPlane, Pods netip.Prefix
+}
 
 // Ranges divides CIDR, and is zero unless that is valid. Pods get the upper half, and the rest
 // the first three sixteenths. A deployed cluster cannot move, so this can never change.

@@ -26,6 +26,7 @@ func (r Role) HasVolumes() bool { return r == PD || r == TiKV || r == TiFlash ||
 
 // Part is one role of a cluster. Its pointers lead into the cluster.
 type Part struct {
+	// Role says which part it is.
 	Role Role
 	*Workload
 	// Component is nil for monitoring.
@@ -136,6 +137,7 @@ func (o Operator) Defaulted() Operator {
 
 // Placement is what a platform provides for one role.
 type Placement struct {
+	// NodeSelector picks the nodes, and may be empty.
 	NodeSelector map[string]string
 	// Taints are tolerated.
 	Taints []nodespec.Taint

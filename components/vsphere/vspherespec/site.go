@@ -23,8 +23,8 @@ const APIPort = 6443
 type Site struct {
 	Environment
 	Kubernetes
-	// LoadBalancers says that something you run, such as MetalLB, serves LoadBalancer Services.
-	// Without it, databases are reached only from inside the cluster.
+	// LoadBalancers says that something you run, such as MetalLB, serves LoadBalancer Services. Without it, databases
+	// are reached only from inside the cluster.
 	LoadBalancers *LoadBalancers `json:"loadBalancers,omitempty"`
 	// ObjectStore is the S3-compatible store for the databases' backups.
 	ObjectStore *ObjectStore `json:"objectStore,omitempty"`
@@ -114,7 +114,8 @@ type Addons struct {
 	CloudProvider string `json:"cloudProvider,omitempty"`
 	// CSI is the version of the vSphere CSI driver.
 	CSI string `json:"csi,omitempty"`
-	// CSIManifest is the address of the driver's manifest, where {version} stands for its version. Default: its makers'.
+	// CSIManifest is the address of the driver's manifest, where {version} stands for its version. Default: its
+	// makers'.
 	CSIManifest string `json:"csiManifest,omitempty"`
 	// KubeVIPImage is the image that holds endpoint.vip. Default: kube-vip v1.0.1, from its makers.
 	KubeVIPImage string `json:"kubeVipImage,omitempty"`

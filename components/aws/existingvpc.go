@@ -1,0 +1,106 @@
+package aws
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/input"
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/step"
+)
+
+// ExistingVpc is a network that other resources make. Nodes need its routes, so have the Vpc depend on them.
+type ExistingVpc struct {
+	// ID and CIDR are the VPC's. The CIDR may reach databases that have no AllowedCIDRs.
+	ID, CIDR pulumi.StringInput
+	// Subnets has the ID of a private subnet for each zone, and for each that the cluster was created in.
+	Subnets map[string]pulumi.StringInput
+}
+
+func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.ResourceOption) (*Vpc, error) {
+	v := &Vpc{PrivateSubnets: map[string]pulumi.StringOutput{}, account: args.Account, zones: slices.Sorted(slices.Values(args.Zones))}
+	var problems problem.List
+	if plain.JSON(args.Spec) != plain.JSON(awsspec.Vpc{}) {
+		problems.Add("Spec", "has no effect beside Existing; remove one of them")
+	}
+	// Of the rules for a network that exists, only those for zones need no ID.
+	standIn := awsspec.Vpc{ID: "vpc-00000000", Subnets: map[string]string{}}
+	for i, zone := range v.zones {
+		standIn.Subnets[zone] = fmt.Sprintf("subnet-%08x", i)
+	}
+	standIn.Validate("", v.account.spec.Region, v.zones, &problems)
+	id := input.Checked(name, "Existing.ID", args.Existing.ID, input.Required, &problems)
+	cidr := input.Checked(name, "Existing.CIDR", args.Existing.CIDR, input.CIDR, &problems)
+
+	state, err := step.ReadState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	deployed, founded := state[vpcType][name], founding{Zones: v.zones}
+	last, err := step.Last[founding](state, name+"/zones")
+	if err != nil {
+		return nil, err
+	}
+	if deployedID, _ := deployed["id"].(string); last != nil && hasClusterIn(state, deployedID) {
+		founded = *last
+	}
+	subnets := map[string]pulumi.StringInput{}
+	for _, zone := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(v.zones, founded.Zones, plain.Keys(args.Existing.Subnets))))) {
+		at, given := problem.Path("Existing.Subnets").Key(zone), args.Existing.Subnets[zone]
+		switch used, first := slices.Contains(v.zones, zone), slices.Contains(founded.Zones, zone); {
+		case !used && !first:
+			problems.Add(at, "is not one of the Zones; add it there, or remove it")
+		case !used && given == nil:
+			problems.Add(at, "is missing, and a cluster cannot leave the zones that it was created in; keep it")
+		default:
+			subnets[zone] = input.Checked(name, at, given, input.Required, &problems)
+		}
+	}
+	run, err := step.Component(ctx, vpcType, name, v, &problems, opts...)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := step.New(run, name+"/zones", step.Work[founding]{Input: founded}, pulumi.Parent(v)); err != nil {
+		return nil, err
+	}
+
+	v.ID, v.CIDR = id.ToStringOutput(), cidr.ToStringOutput()
+	checked := pulumi.StringMap{}
+	for _, zone := range plain.Keys(subnets) {
+		subnet := v.checkSubnet(ctx, zone, subnets[zone], plain.At(deployed, "subnets", zone))
+		checked[zone] = subnet
+		if slices.Contains(founded.Zones, zone) {
+			v.foundingSubnets = append(v.foundingSubnets, subnet)
+		}
+		if slices.Contains(v.zones, zone) {
+			v.PrivateSubnets[zone] = subnet
+		}
+	}
+	return v, ctx.RegisterResourceOutputs(v, pulumi.Map{"id": v.ID, "cidr": v.CIDR, "subnets": checked})
+}
+
+// checkSubnet asks AWS only about a subnet other than the last, so that one that is gone blocks no destroy.
+func (v *Vpc) checkSubnet(ctx *pulumi.Context, zone string, subnet pulumi.StringInput, last any) pulumi.StringOutput {
+	return pulumi.All(v.ID, subnet).ApplyT(func(values []any) (string, error) {
+		vpc, id := values[0].(string), values[1].(string)
+		var problems problem.List
+		if id != last {
+			v.findSubnet(ctx, problem.Path("Existing.Subnets").Key(zone), id, zone, vpc, &problems)
+		}
+		return id, problems.Err()
+	}).(pulumi.StringOutput)
+}
+
+func (v *Vpc) findSubnet(ctx *pulumi.Context, at problem.Path, id, zone, vpc string, problems *problem.List) {
+	switch subnet, err := ec2.LookupSubnet(ctx, &ec2.LookupSubnetArgs{Id: &id}, pulumi.Provider(v.account.Provider)); {
+	case err != nil:
+		problems.Add(at, "%s was not found; check the ID: %v", id, err)
+	case subnet.VpcId != vpc || subnet.AvailabilityZone != zone:
+		problems.Add(at, "%s is in %s of %s; use a subnet in %s of %s", id, subnet.AvailabilityZone, subnet.VpcId, zone, vpc)
+	}
+}
