@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=internal/schema/stack.json
 # docs/configuration.md explains every key.
 config:
   shoal:protect: true

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=internal/schema/stack.json
 # A small rehearsal of Pulumi.prod.yaml. docs/configuration.md explains every key.
 config:
   shoal:tags:

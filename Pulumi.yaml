@@ -1,5 +1,5 @@
 name: shoal
-description: Kubernetes on EKS and GKE, with any number of TiDB clusters
+description: Kubernetes on EKS, GKE, vSphere and single-node OpenShift, with any number of TiDB clusters
 runtime:
   name: go
   options:

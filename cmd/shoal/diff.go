@@ -4,13 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/guard"
+	"github.com/shoal-iac/shoal/internal/markdown"
+	"github.com/shoal-iac/shoal/internal/plain"
 )
 
 var formats = map[string]func(io.Writer, []change.Change) error{
@@ -20,11 +21,12 @@ var formats = map[string]func(io.Writer, []change.Change) error{
 func diffCommand() *cobra.Command {
 	var format string
 	command := &cobra.Command{
-		Use:     "diff OLD NEW",
-		Short:   "Say what an edit would do to a deployed stack",
-		Long:    "Say what going from the stack file OLD to NEW would do.\nExits 1 where `pulumi preview` would fail, and 2 on wrong usage.",
-		Example: "  shoal diff <(git show main:Pulumi.prod.yaml) Pulumi.prod.yaml",
-		Args:    cobra.ExactArgs(2),
+		Use:               "diff OLD NEW",
+		Short:             "Say what an edit would do to a deployed stack",
+		Long:              "Say what going from the stack file OLD to NEW would do.\nExits 1 where `pulumi preview` would fail, and 2 on wrong usage.",
+		Example:           "  shoal diff <(git show main:Pulumi.prod.yaml) Pulumi.prod.yaml",
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: yamlFiles,
 		RunE: func(command *cobra.Command, paths []string) error {
 			write, known := formats[format]
 			if !known {
@@ -52,6 +54,7 @@ func diffCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&format, "format", "text", "text, markdown or json")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(plain.Keys(formats), cobra.ShellCompDirectiveNoFileComp)))
 	return command
 }
 
@@ -69,17 +72,14 @@ func writeText(out io.Writer, changes []change.Change) error {
 	return err
 }
 
-var markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~@#]")
-
 func writeMarkdown(out io.Writer, changes []change.Change) error {
 	if len(changes) == 0 {
 		return writeText(out, changes)
 	}
-	literal := func(text string) string { return markdownSyntax.ReplaceAllString(text, `\$0`) }
 	var table strings.Builder
 	table.WriteString("| Impact | Path | Reason |\n|---|---|---|\n")
 	for _, one := range changes {
-		fmt.Fprintf(&table, "| %s | %s | %s |\n", one.Impact, literal(string(one.Path)), literal(one.Reason))
+		fmt.Fprintf(&table, "| %s | %s | %s |\n", one.Impact, markdown.Cell(string(one.Path)), markdown.Cell(one.Reason))
 	}
 	_, err := io.WriteString(out, table.String())
 	return err

@@ -1,4 +1,4 @@
-// Command shoal checks stack files offline, with the rules that `pulumi preview` applies.
+// Command shoal writes and checks stack files, with the rules that `pulumi preview` applies. It links no cloud SDK.
 package main
 
 import (
@@ -18,16 +18,18 @@ const exitRejected, exitUsage = 1, 2
 // errRejected ends a command that has already said why.
 var errRejected = errors.New("rejected")
 
-func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
 
-func run(args []string, stdout, stderr io.Writer) int {
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "shoal",
-		Short:         "Check Shoal stack files, offline",
+		Short:         "Write and check Shoal stack files",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(validateCommand(), diffCommand())
+	root.AddCommand(initCommand(), importCommand(), schemaCommand(), validateCommand(), diffCommand(),
+		graphCommand(), reviewCommand(), reportCommand(), statusCommand())
+	root.SetIn(stdin)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -60,12 +62,33 @@ func load(command *cobra.Command, path string, warn bool) (stackfile.File, bool)
 	return file, len(problems.Errors) == 0
 }
 
+// fail ends a command for a reason that is not its usage.
+func fail(command *cobra.Command, subject string, err error) error {
+	command.PrintErrf("%s: %v\n", subject, err)
+	return errRejected
+}
+
 func read(path string) (stackfile.Config, error) {
-	content, err := os.ReadFile(path)
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot be read: %w", cause.Err)
-	} else if err != nil {
+	content, err := readLimited(path)
+	if err != nil {
 		return nil, err
 	}
 	return stackfile.Parse(content)
+}
+
+// readLimited stops one byte past the limit, which is enough for a file to be refused.
+func readLimited(path string) (content []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		content, err = io.ReadAll(io.LimitReader(file, stackfile.MaxFileSize+1))
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("cannot be read: %w", cause.Err)
+	}
+	return content, err
+}
+
+func yamlFiles(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return []string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt
 }

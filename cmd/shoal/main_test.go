@@ -23,7 +23,7 @@ func shoal(t *testing.T, line string) (status int, stdout, stderr string) {
 	}
 	require.NoError(t, os.WriteFile("prose", []byte("not a stack file"), 0o600))
 	var out, errs strings.Builder
-	status = run(strings.Fields(line), &out, &errs)
+	status = run(strings.Fields(line), strings.NewReader(""), &out, &errs)
 	return status, out.String(), errs.String()
 }
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../internal/schema/stack.json
 # An EKS site in a company's own account set-up: its role, network, keys and bucket.
 # Copy it to Pulumi.<stack>.yaml, and put your own IDs in.
 config:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../internal/schema/stack.json
 # One stack with all four platforms. Sites share nothing, so each can be worked on with --target.
 # Set the secrets shoal:dc-vcenter-password and shoal:edge-kubeconfig.
 config:

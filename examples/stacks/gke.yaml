@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../internal/schema/stack.json
 # A GKE site in an existing network, with a database that is backed up to Cloud Storage.
 config:
   shoal:tags:

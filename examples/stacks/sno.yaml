@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../internal/schema/stack.json
 # Two workers for a single-node OpenShift cluster: a VM, and a host that you boot yourself.
 # Set the secrets shoal:store-kubeconfig and shoal:store-vcenter-password.
 config:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../internal/schema/stack.json
 # VMware Cloud on AWS: the API is behind a network load balancer in the connected VPC.
 # Set the secret shoal:sddc-vcenter-password, and have AWS credentials in the environment.
 config:

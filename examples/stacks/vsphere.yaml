@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../internal/schema/stack.json
 # Plain vCenter, with no AWS account: static addresses, a kube-vip address, and a database with backups.
 # Set the secrets shoal:dc1-vcenter-password, shoal:dc1-s3-access-key and shoal:dc1-s3-secret-key.
 config:

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -114,21 +112,4 @@ func (s Setup) Apply(ctx context.Context, client dynamic.Interface, action Actio
 		return fmt.Errorf("editing %s: %w", controllerName, err)
 	}
 	return nil
-}
-
-// Nodes lists the nodes on which the default router is running now, sorted.
-func Nodes(ctx context.Context, client dynamic.Interface) ([]string, error) {
-	pods, err := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "pods"}).Namespace("openshift-ingress").List(ctx, metav1.ListOptions{
-		LabelSelector: "ingresscontroller.operator.openshift.io/deployment-ingresscontroller=default", FieldSelector: "status.phase=Running",
-	})
-	if err != nil {
-		return nil, fmt.Errorf("listing the router's pods: %w", err)
-	}
-	var nodes []string
-	for _, pod := range pods.Items {
-		node, _, _ := unstructured.NestedString(pod.Object, "spec", "nodeName")
-		nodes = append(nodes, node)
-	}
-	slices.Sort(nodes)
-	return slices.Compact(nodes), nil
 }

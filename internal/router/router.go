@@ -1,5 +1,5 @@
 // Package router works out where OpenShift's default router can run, and pins it to the control
-// plane. It needs only the dynamic client, so that the shoal command can use it.
+// plane.
 package router
 
 import (

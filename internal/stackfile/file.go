@@ -20,38 +20,58 @@ import (
 
 // File is the keys of a stack file under "shoal:".
 type File struct {
-	Tags    map[string]string `json:"tags,omitempty"`
-	Protect bool              `json:"protect,omitempty"`
-	Allow   []Allowance       `json:"allow,omitempty"`
-	Sources Sources           `json:"sources,omitzero"`
-	Sites   map[string]Site   `json:"sites,omitempty"`
+	// Tags go on AWS resources, Auto Scaling groups, instances and load balancers, at most 40, but not on launch
+	// templates or EBS volumes. They become labels on GKE, and notes on VMs.
+	Tags map[string]string `json:"tags,omitempty"`
+	// Protect sets Pulumi's protect flag on clusters, their keys, databases and their credentials.
+	Protect bool `json:"protect,omitempty"`
+	// Allow lists intended destruction, each entry as a path and an action.
+	Allow []Allowance `json:"allow,omitempty"`
+	// Sources points at mirrors.
+	Sources Sources `json:"sources,omitzero"`
+	// Sites are Kubernetes clusters, by name.
+	Sites map[string]Site `json:"sites,omitempty"`
 }
 
 // Allowance permits one deletion or replacement.
 type Allowance struct {
-	Path   problem.Path  `json:"path"`
+	// Path is that in the refusal, such as "sites.west.tidbClusters.reports". Required.
+	Path problem.Path `json:"path"`
+	// Action is what may happen to it. One of "delete" or "replace". Required.
 	Action change.Impact `json:"action"`
 }
 
 // Sources points at mirrors. Unset, each thing comes from its makers.
 type Sources struct {
-	// Charts is one Helm repository that has every chart.
+	// Charts is one Helm repository with every chart in use: tidb-operator, cert-manager,
+	// aws-load-balancer-controller, cluster-autoscaler, local-static-provisioner, cilium and vsphere-cpi. Default: each chart's makers.
 	Charts string `json:"charts,omitempty"`
-	// TidbCRDs is the address of the operator's crd.yaml, where {version} stands for its version.
+	// TidbCRDs is the address of the operator's crd.yaml, where {version} stands for its version. Default: the
+	// operator's repository.
 	TidbCRDs string `json:"tidbCrds,omitempty"`
 }
 
 // Site is one Kubernetes cluster and what runs on it.
 type Site struct {
-	KubernetesVersion string                      `json:"kubernetesVersion,omitempty"`
-	EKS               *awsspec.Site               `json:"eks,omitempty"`
-	GKE               *gcpspec.Site               `json:"gke,omitempty"`
-	VSphere           *vspherespec.Site           `json:"vsphere,omitempty"`
-	SNO               *openshiftspec.Site         `json:"sno,omitempty"`
-	DrainTimeout      string                      `json:"drainTimeout,omitempty"`
-	NodePools         map[string]nodespec.Pool    `json:"nodePools,omitempty"`
-	TidbOperator      tidbspec.Operator           `json:"tidbOperator,omitzero"`
-	TidbClusters      map[string]tidbspec.Cluster `json:"tidbClusters,omitempty"`
+	// KubernetesVersion is a minor version in quotes, from "1.32" on EKS and "1.33" elsewhere. On GKE it is a floor.
+	// Every platform but OpenShift needs it.
+	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// EKS puts the site on Amazon EKS.
+	EKS *awsspec.Site `json:"eks,omitempty"`
+	// GKE puts the site on Google Kubernetes Engine.
+	GKE *gcpspec.Site `json:"gke,omitempty"`
+	// VSphere puts the site on vSphere.
+	VSphere *vspherespec.Site `json:"vsphere,omitempty"`
+	// SNO adds workers to a single-node OpenShift cluster.
+	SNO *openshiftspec.Site `json:"sno,omitempty"`
+	// DrainTimeout is how long one node may take to drain.
+	DrainTimeout string `json:"drainTimeout,omitempty"`
+	// NodePools are by name. One must be untainted and on-demand, with at least one node.
+	NodePools map[string]nodespec.Pool `json:"nodePools,omitempty"`
+	// TidbOperator has the operator's versions.
+	TidbOperator tidbspec.Operator `json:"tidbOperator,omitzero"`
+	// TidbClusters are databases, by name.
+	TidbClusters map[string]tidbspec.Cluster `json:"tidbClusters,omitempty"`
 }
 
 // SitePath is the path of a site.

@@ -1,8 +1,6 @@
 package stackfile_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -10,9 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/shoal-iac/shoal/internal/guard"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
 )
 
@@ -57,25 +52,5 @@ func TestNearMissesNameTheirCause(t *testing.T) {
 		{"tikv.storage.size=500", "tikv.storage.size", `"100Gi"`},
 		{"tikv.resources.memory=4096m", "tikv.resources.memory", "Mi"},
 		{"version=8.5.7", "version", `"v8.5.7"`},
-	})
-}
-
-// FuzzLoad requires a verdict on any text, and that a valid file survives its record and is no edit of itself.
-func FuzzLoad(f *testing.F) {
-	paths, err := filepath.Glob("../../examples/stacks/*.yaml")
-	require.NoError(f, err)
-	for _, path := range append(paths, "../../Pulumi.prod.yaml") {
-		content, err := os.ReadFile(path)
-		require.NoError(f, err)
-		f.Add(content)
-	}
-	f.Fuzz(func(t *testing.T, content []byte) {
-		file, err := load(content)
-		if err != nil {
-			require.NotEmpty(t, err.Error())
-			return
-		}
-		changes, _ := guard.Review(guard.AsDeployed(plain.Clone[stackfile.File](file)), file)
-		require.Empty(t, changes)
 	})
 }

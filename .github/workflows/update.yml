@@ -1,0 +1,40 @@
+name: Update one stack
+
+on:
+  workflow_call:
+    inputs:
+      stack:
+        type: string
+        required: true
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  GOFLAGS: -trimpath
+  PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+  PULUMI_SKIP_UPDATE_CHECK: "true"
+
+jobs:
+  update:
+    runs-on: ${{ vars.SHOAL_RUNNER || 'ubuntu-latest' }}
+    # The environment's required reviewers are the approval.
+    environment: ${{ inputs.stack }}
+    timeout-minutes: 240
+    concurrency:
+      group: stack-${{ inputs.stack }}
+      cancel-in-progress: false
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+        with:
+          role: ${{ vars.AWS_ROLE_ARN }}
+      - run: pulumi up --yes --non-interactive --parallel 64 --stack "$STACK"
+        env:
+          STACK: ${{ inputs.stack }}

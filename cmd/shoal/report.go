@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shoal-iac/shoal/internal/github"
+	"github.com/shoal-iac/shoal/internal/report"
+)
+
+func reportCommand() *cobra.Command {
+	var stack string
+	var comment bool
+	command := &cobra.Command{
+		Use:   "report [FILE]",
+		Short: "Turn a preview into a comment for reviewers",
+		Long: "Turn the output of `pulumi preview --json`, from FILE or standard input, into Markdown: the verdict,\n" +
+			"then what is deleted, replaced or restarted. Exits 1 unless the preview passed.",
+		Example: "  pulumi preview --json -s prod 2>&1 | shoal report --stack prod",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			if comment && stack == "" {
+				return errors.New("--comment needs --stack, by which it finds its earlier comment")
+			}
+			found := readPreview(command.InOrStdin(), paths)
+			found.Stack = cmp.Or(stack, found.Stack)
+			text := found.Markdown(report.Secrets(os.Environ()))
+			command.Print(text)
+			if comment {
+				if err := post(command, stack, text); err != nil {
+					return fail(command, "commenting", err)
+				}
+			}
+			if found.Outcome != report.Passed {
+				return errRejected
+			}
+			return nil
+		},
+	}
+	command.Flags().StringVar(&stack, "stack", "", "the stack's name, which a failed preview may not give")
+	command.Flags().BoolVar(&comment, "comment", false, "in GitHub Actions, also make it the stack's one comment on the pull request")
+	return command
+}
+
+// readPreview reports a missing file as a failure too, so that an earlier green comment does not stay.
+func readPreview(stdin io.Reader, paths []string) report.Report {
+	var output []byte
+	var err error
+	if len(paths) == 0 {
+		output, err = io.ReadAll(stdin)
+	} else {
+		output, err = os.ReadFile(paths[0])
+	}
+	if err != nil {
+		return report.Report{Outcome: report.Failed, Note: "It did not run. See the log of the run.", Log: err.Error()}
+	}
+	return report.FromPreview(string(output))
+}
+
+func post(command *cobra.Command, stack, text string) error {
+	request, err := github.FromEnvironment(os.Getenv)
+	if errors.Is(err, github.ErrNoPullRequest) || errors.Is(err, github.ErrReadOnly) {
+		command.PrintErrf("not commenting: %v\n", err)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return request.Comment(command.Context(), stack, text)
+}

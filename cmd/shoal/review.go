@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shoal-iac/shoal/internal/guard"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/report"
+	"github.com/shoal-iac/shoal/internal/stackfile"
+)
+
+func reviewCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "review BASE",
+		Short: "Validate and diff every stack file here against another checkout",
+		Long: "Do what validate and diff do for each Pulumi.<stack>.yaml in this folder, against the one in the folder BASE,\n" +
+			"and print Markdown. It needs no credentials. Exits 1 if a file is invalid or an edit would be refused.",
+		Example:           "  git worktree add ../base origin/main && shoal review ../base",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(command *cobra.Command, args []string) (verdict error) {
+			if _, err := os.Stat(filepath.Join(args[0], "Pulumi.yaml")); err != nil {
+				return fmt.Errorf("%s has no Pulumi.yaml; name a checkout of this project", args[0])
+			}
+			for _, stack := range slices.Compact(slices.Sorted(slices.Values(append(stacksIn("."), stacksIn(args[0])...)))) {
+				found := review(stack, args[0])
+				if command.Println(found.Markdown(nil)); found.Outcome != report.Passed {
+					verdict = errRejected
+				}
+			}
+			return verdict
+		},
+	}
+}
+
+func stackFile(stack string) string { return "Pulumi." + stack + ".yaml" }
+
+func stacksIn(dir string) []string {
+	files, _ := fs.Glob(os.DirFS(dir), stackFile("*")) // The pattern is sound.
+	for i, file := range files {
+		files[i] = strings.TrimSuffix(strings.TrimPrefix(file, "Pulumi."), ".yaml")
+	}
+	return files
+}
+
+func loadQuietly(path string) (stackfile.File, *problem.List) {
+	config, err := read(path)
+	if err != nil {
+		return stackfile.File{}, &problem.List{Errors: []problem.Problem{{Path: problem.Path(filepath.Base(path)), Message: err.Error()}}}
+	}
+	return stackfile.Load(config)
+}
+
+func review(stack, base string) report.Report {
+	if !slices.Contains(stacksIn("."), stack) {
+		return report.Report{Stack: stack, Note: "Its file is removed, which deletes nothing: whatever is deployed keeps running. Run `pulumi destroy --run-program` first."}
+	}
+	now, problems := loadQuietly(stackFile(stack))
+	if len(problems.Errors) > 0 {
+		return report.FromProblems(stack, problems)
+	}
+	old, oldProblems := loadQuietly(filepath.Join(base, stackFile(stack)))
+	note := ""
+	if len(oldProblems.Errors) > 0 {
+		old, note = stackfile.File{}, "The base has no valid file for this stack, so all of it counts as new."
+	}
+	changes, verdicts := guard.Review(guard.AsDeployed(old), now)
+	verdicts.Warnings = append(problems.Warnings, verdicts.Warnings...)
+	found := report.FromReview(stack, changes, verdicts)
+	found.Note = note
+	return found
+}

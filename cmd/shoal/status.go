@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"path"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/status"
+)
+
+func statusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status STACK",
+		Short: "Compare a stack file with its running clusters",
+		Long: "Compare Pulumi.STACK.yaml with what runs: nodes, versions, labels, taints, kubelet settings, OpenShift's router\n" +
+			"and databases. It asks `pulumi` for the kubeconfigs, and only reads. Exits 1 if anything differs or cannot be checked.",
+		Example: "  shoal status prod",
+		Args:    cobra.ExactArgs(1),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+			return stacksIn("."), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(command *cobra.Command, args []string) (verdict error) {
+			// A full name has the organisation and the project before it.
+			file, valid := load(command, stackFile(path.Base(args[0])), false)
+			if !valid {
+				return errRejected
+			}
+			kubeconfigs, err := kubeconfigsOf(command, args[0])
+			if err != nil {
+				return fail(command, "reading the stack's outputs", err)
+			}
+			table := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
+			line := func(cells ...string) {
+				for i, cell := range cells {
+					cells[i] = strings.Join(strings.Fields(cell), " ")
+				}
+				_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // Flush has the error.
+			}
+			line("RESULT", "SITE", "SUBJECT", "CHECK", "DECLARED", "LIVE")
+			for _, name := range plain.Keys(file.Sites) {
+				for _, row := range status.Check(command.Context(), name, file.Sites[name], kubeconfigs[name]) {
+					if line(string(row.Result), name, row.Subject, row.Check, row.Declared, row.Live); row.Result != status.Matches {
+						verdict = errRejected
+					}
+				}
+			}
+			for _, name := range plain.Keys(kubeconfigs) {
+				if _, declared := file.Sites[name]; !declared {
+					line(string(status.Differs), name, "site", "cluster", "absent", "deployed")
+					verdict = errRejected
+				}
+			}
+			return cmp.Or(table.Flush(), verdict)
+		},
+	}
+}
+
+func kubeconfigsOf(command *cobra.Command, stack string) (map[string]string, error) {
+	pulumi := exec.CommandContext(command.Context(), "pulumi", "stack", "output", "--json", "--show-secrets", "--non-interactive", "--stack="+stack)
+	pulumi.Stderr = command.ErrOrStderr()
+	printed, err := pulumi.Output()
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := plain.Decode[struct{ Kubeconfigs map[string]string }](string(printed))
+	return outputs.Kubeconfigs, err
+}

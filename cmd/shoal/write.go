@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shoal-iac/shoal/internal/eksctl"
+	"github.com/shoal-iac/shoal/internal/graph"
+	"github.com/shoal-iac/shoal/internal/schema"
+	"github.com/shoal-iac/shoal/internal/starter"
+)
+
+func initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:       "init PLATFORM",
+		Short:     "Print a commented stack file to start from",
+		Long:      "Print a valid, commented stack file for one of " + strings.Join(starter.Platforms(), ", ") + ".",
+		Example:   "  shoal init eks > Pulumi.dev.yaml",
+		Args:      cobra.ExactArgs(1),
+		ValidArgs: starter.Platforms(),
+		RunE: func(command *cobra.Command, args []string) error {
+			file, err := starter.File(args[0])
+			command.Print(string(file))
+			return err
+		},
+	}
+}
+
+func importCommand() *cobra.Command {
+	parent := &cobra.Command{
+		Use: "import", Short: "Make a stack file from another tool's configuration", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("name the tool to import from: eksctl") },
+	}
+	parent.AddCommand(&cobra.Command{
+		Use:               "eksctl FILE",
+		Short:             "Print a stack file for an eksctl ClusterConfig",
+		Long:              "Print a stack file for an eksctl ClusterConfig, and list on standard error every setting that is not carried over.\nDeploying it makes a new cluster. Exits 1 if the file cannot be imported.",
+		Example:           "  shoal import eksctl cluster.yaml > Pulumi.dev.yaml",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: yamlFiles,
+		RunE: func(command *cobra.Command, paths []string) error {
+			content, err := readLimited(paths[0])
+			if err != nil {
+				return fail(command, paths[0], err)
+			}
+			file, notes, err := eksctl.Import(content)
+			if err != nil {
+				return fail(command, paths[0], err)
+			}
+			command.Print(schema.Pointer, string(file))
+			for _, note := range notes {
+				command.PrintErrf("%s: %s\n", paths[0], note)
+			}
+			return nil
+		},
+	})
+	return parent
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the JSON Schema of a stack file",
+		Long:    "Print the JSON Schema with which editors complete stack files and check their shape.",
+		Example: "  shoal schema > shoal.schema.json",
+		Args:    cobra.NoArgs,
+		Run:     func(command *cobra.Command, _ []string) { command.Print(schema.JSON) },
+	}
+}
+
+func graphCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "graph FILE",
+		Short:             "Draw a stack's sites, pools and databases in Mermaid",
+		Example:           "  shoal graph Pulumi.prod.yaml",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: yamlFiles,
+		RunE: func(command *cobra.Command, paths []string) error {
+			file, valid := load(command, paths[0], false)
+			if !valid {
+				return errRejected
+			}
+			command.Print(graph.Mermaid(file))
+			return nil
+		},
+	}
+}

@@ -1,0 +1,154 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/markdown"
+)
+
+// In bytes. GitHub refuses a comment of more than 65,536 characters, and the rest is for headings,
+// fences and what the comment adds.
+const (
+	itemRoom     = 42_000
+	warningRoom  = 6_000
+	logRoom      = 4_000
+	longestText  = 800
+	longestName  = 150
+	namesPerItem = 5
+)
+
+// gravest decides the order of a group's items, and which stay when not all fit.
+var gravest = []change.Impact{change.Refused, change.Delete, change.Replace, change.Rolling, change.InPlace, change.Create}
+
+var sections = []struct {
+	opening, closing string
+	impacts          []change.Impact
+}{
+	{"\n### To correct\n", "", gravest[:1]},
+	{"\n### Deleted, replaced or restarted\n", "", gravest[1:4]},
+	{"\n<details><summary>Changes that restart nothing</summary>\n", "\n</details>\n", gravest[4:]},
+}
+
+// Markdown is the report as a comment, the verdict first. It takes out the secrets, and whatever looks like one.
+func (r Report) Markdown(secrets []string) string {
+	w := writer{secrets: secrets}
+	w.WriteString("## ")
+	if r.Stack != "" {
+		w.WriteString(w.code(r.Stack) + ": " + r.verdict() + "\n")
+	} else {
+		w.WriteString("Shoal: " + r.verdict() + "\n")
+	}
+	if r.Note != "" {
+		w.WriteString("\n" + w.text(r.Note) + "\n")
+	}
+	if r.Log != "" {
+		w.WriteString("\n" + markdown.Block(shorten(redact(r.Log, secrets), logRoom)))
+	}
+	items := w.fitting(r.items)
+	if len(items) < len(r.items) {
+		fmt.Fprintf(&w.Builder, "\n**Only the gravest %d of %d changes fit here.** Run `pulumi preview` for all of them.\n", len(items), len(r.items))
+	}
+	for i, section := range sections {
+		if i == len(sections)-1 {
+			w.warnings(r.Warnings)
+		}
+		own := slices.DeleteFunc(slices.Clone(items), func(one item) bool { return !slices.Contains(section.impacts, one.impact) })
+		if len(own) > 0 {
+			w.WriteString(section.opening)
+			w.groups(own)
+			w.WriteString(section.closing)
+		}
+	}
+	return w.String()
+}
+
+type writer struct {
+	strings.Builder
+	secrets []string
+}
+
+// Secrets are taken out before text is cut or escaped, which would disguise them.
+func (w *writer) text(text string) string {
+	return markdown.Text(shorten(redact(text, w.secrets), longestText))
+}
+
+func (w *writer) code(text string) string {
+	return markdown.Code(shorten(redact(text, w.secrets), longestName))
+}
+
+// shorten keeps both ends, as a message begins with its subject and ends with its remedy.
+func shorten(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most/2]+" … "+text[len(text)-most/2:], "")
+}
+
+func (w *writer) fitting(items []item) []item {
+	items = slices.Clone(items)
+	slices.SortStableFunc(items, func(a, b item) int {
+		return cmp.Or(slices.Index(gravest, a.impact)-slices.Index(gravest, b.impact), min(len(a.names), 1)-min(len(b.names), 1))
+	})
+	room := itemRoom
+	for i, one := range items {
+		if room -= len(w.heading(one.place)) + len(w.line(one)); room < 0 {
+			return items[:i]
+		}
+	}
+	return items
+}
+
+func (w *writer) groups(items []item) {
+	slices.SortStableFunc(items, func(a, b item) int {
+		return cmp.Or(cmp.Compare(a.site, b.site), cmp.Compare(a.database, b.database), min(len(a.names), 1)-min(len(b.names), 1))
+	})
+	for i, one := range items {
+		if i == 0 || items[i-1].place != one.place {
+			w.WriteString(w.heading(one.place))
+		}
+		w.WriteString(w.line(one))
+	}
+}
+
+func (w *writer) heading(at place) string {
+	switch {
+	case at.site == "":
+		return "\n#### The whole stack\n\n"
+	case at.database == "":
+		return "\n#### Site " + w.code(at.site) + "\n\n"
+	}
+	return "\n#### Site " + w.code(at.site) + ", database " + w.code(at.database) + "\n\n"
+}
+
+func (w *writer) line(one item) string {
+	var details []string
+	for _, name := range one.names[:min(len(one.names), namesPerItem)] {
+		details = append(details, w.code(name))
+	}
+	if more := len(one.names) - namesPerItem; more > 0 {
+		details = append(details, fmt.Sprintf("and %d more", more))
+	}
+	if one.reason != "" {
+		details = append(details, w.text(one.reason))
+	}
+	return fmt.Sprintf("- **%s** %s: %s\n", one.impact, w.code(one.subject), strings.Join(details, ", "))
+}
+
+func (w *writer) warnings(all []string) {
+	room := warningRoom
+	for i, warning := range all {
+		if i == 0 {
+			w.WriteString("\n### Warnings\n\n")
+		}
+		line := "- **warning** " + w.text(warning) + "\n"
+		if room -= len(line); room < 0 {
+			fmt.Fprintf(&w.Builder, "- and %d more\n", len(all)-i)
+			return
+		}
+		w.WriteString(line)
+	}
+}

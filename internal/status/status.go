@@ -1,0 +1,100 @@
+// Package status compares a site of a stack file with its running cluster.
+//
+// It reads plain JSON, as client-go's typed clients would slow the start of every command.
+package status
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/shoal-iac/shoal/internal/stackfile"
+)
+
+// Result keeps a difference apart from what could not be checked.
+type Result string
+
+// The results.
+const (
+	Matches Result = "ok"
+	Differs Result = "DIFFERS"
+	Unknown Result = "UNKNOWN"
+)
+
+// Row is one comparison.
+type Row struct {
+	Result                         Result
+	Subject, Check, Declared, Live string
+}
+
+func compared(subject, check, declared, live string, matches bool) Row {
+	if matches {
+		return Row{Matches, subject, check, declared, live}
+	}
+	return Row{Differs, subject, check, declared, live}
+}
+
+func unknown(subject, check string, err error) Row {
+	return Row{Unknown, subject, check, "", err.Error()}
+}
+
+// Check only reads. The kubeconfig is empty for a site that is not deployed.
+func Check(ctx context.Context, name string, site stackfile.Site, kubeconfig string) []Row {
+	if kubeconfig == "" {
+		return []Row{compared("site", "cluster", "deployed", "not deployed", false)}
+	}
+	live, err := connect(kubeconfig)
+	var nodes []node
+	if err == nil {
+		nodes, err = list[node](ctx, live, "/api/v1/nodes")
+	}
+	if err != nil {
+		return []Row{unknown("site", "cluster", err)}
+	}
+	rows := live.checkPools(ctx, poolsOf(name, site), nodes)
+	if site.SNO != nil {
+		return append(rows, live.checkRouter(ctx, site.SNO.IngressLoadBalancer, nodes))
+	}
+	return append(rows, live.checkDatabases(ctx, site.TidbClusters)...)
+}
+
+type cluster struct{ client rest.Interface }
+
+func connect(kubeconfig string) (cluster, error) {
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig))
+	if err != nil {
+		// The cause may quote the kubeconfig.
+		return cluster{}, errors.New("the stack's kubeconfig for it cannot be read")
+	}
+	config.QPS, config.Timeout, config.WarningHandler = -1, 20*time.Second, rest.NoWarnings{}
+	client, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(config))
+	return cluster{client}, err
+}
+
+func get[T any](ctx context.Context, from cluster, path string) (value T, err error) {
+	result := from.client.Get().AbsPath(path).MaxRetries(1).Do(ctx)
+	if err := result.Error(); err != nil {
+		return value, err
+	}
+	body, _ := result.Raw() // Its error is the one above.
+	if err := json.Unmarshal(body, &value); err != nil {
+		return value, fmt.Errorf("reading %s: %w", path, err)
+	}
+	return value, nil
+}
+
+func list[T any](ctx context.Context, from cluster, path string) ([]T, error) {
+	found, err := get[struct{ Items []T }](ctx, from, path)
+	return found.Items, err
+}
+
+type metadata struct {
+	Name, Namespace string
+	Labels          map[string]string
+}
