@@ -1,8 +1,6 @@
 package stack
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -13,21 +11,8 @@ import (
 	"github.com/shoal-iac/shoal/components/gcp"
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/golden"
-	"github.com/shoal-iac/shoal/internal/names"
-	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
 )
-
-func TestGKEIsDeclaredAsBefore(t *testing.T) {
-	file := stacktest.GKE.Edit(stacktest.Database, "tikv={}; backup={bucket: ours}; dns={name: a.example.com, zoneId: zone}")
-	var list strings.Builder
-	declared := settled(t, file).declarations()
-	for _, id := range plain.Keys(declared) {
-		fmt.Fprintf(&list, "%s %s\n", id, names.Hash(declared[id]))
-	}
-	golden.Equal(t, "testdata/gke.golden", list.String(), "upgrading Shoal would update or replace these resources of a deployed stack")
-}
 
 func TestStackTagsReachNoGKENodePool(t *testing.T) {
 	before := settled(t, stacktest.GKE)

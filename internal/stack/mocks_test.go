@@ -3,6 +3,7 @@ package stack
 import (
 	"encoding/base64"
 	"fmt"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -57,6 +58,7 @@ type resourceID struct{ kind, name string }
 func (id resourceID) String() string { return id.kind + " " + id.name }
 
 type registered struct {
+	urn string
 	// declared is the inputs and options as JSON, without secrets.
 	declared        string
 	inputs, outputs resource.PropertyMap
@@ -174,12 +176,17 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 	}
 	declared := plain.JSON([]any{inputs, request.GetProtect(), request.GetRetainOnDelete(), request.GetIgnoreChanges()})
 
+	var parentType tokens.Type
+	if parent := resource.URN(request.GetParent()); parent != "" && parent.QualifiedType() != resource.RootStackType {
+		parentType = parent.QualifiedType()
+	}
+	urn := string(resource.NewURN("test", "shoal", parentType, tokens.Type(id.kind), id.name))
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if _, twice := e.now[id]; twice {
 		return "", nil, fmt.Errorf("%s is registered twice", id)
 	}
-	e.now[id] = registered{declared, args.Inputs, outputs}
+	e.now[id] = registered{urn, declared, args.Inputs, outputs}
 	return "id:" + id.name, outputs, nil
 }
 
@@ -231,8 +238,11 @@ func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	case "aws:ec2/getSubnet:getSubnet":
 		id := text("id")
 		result = object{"vpcId": "vpc-00000001", "availabilityZone": "us-west-2" + id[len(id)-1:]}
+		if zone, inExample := map[string]string{"aa1": "eu-west-1a", "aa2": "eu-west-1b", "aa3": "eu-west-1c"}[id[len(id)-3:]]; inExample {
+			result = object{"vpcId": "vpc-0aaaaaaaaaaaaaaa0", "availabilityZone": zone}
+		}
 	case "gcp:compute/getSubnetwork:getSubnetwork":
-		ranges := []any{object{"rangeName": "pods"}, object{"rangeName": "services"}, object{"rangeName": "spare"}}
+		ranges := []any{object{"rangeName": "pods"}, object{"rangeName": "services"}, object{"rangeName": "spare"}, object{"rangeName": "gke-pods"}, object{"rangeName": "gke-services"}}
 		result = object{"network": "global/networks/shared", "ipCidrRange": "10.8.0.0/20", "secondaryIpRanges": ranges}
 	case "vsphere:index/getDatacenter:getDatacenter", "vsphere:index/getDatastore:getDatastore", "vsphere:index/getNetwork:getNetwork", "vsphere:index/getResourcePool:getResourcePool":
 		result = object{"id": "id:" + text("name")}

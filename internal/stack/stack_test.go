@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -11,8 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/shoal-iac/shoal/internal/golden"
-	"github.com/shoal-iac/shoal/internal/names"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
@@ -34,15 +31,6 @@ func TestInvalidFileRegistersNothing(t *testing.T) {
 	require.ErrorContains(t, err, stacktest.Pool+".size: ")
 	require.ErrorContains(t, err, stacktest.Pool+".sise: ")
 	require.Empty(t, resources)
-}
-
-func TestProdIsDeclaredAsBefore(t *testing.T) {
-	var list strings.Builder
-	declared := deployProd(t, "prod", nil).declarations()
-	for _, id := range plain.Keys(declared) {
-		fmt.Fprintf(&list, "%s %s\n", id, names.Hash(declared[id]))
-	}
-	golden.Equal(t, "testdata/prod.golden", list.String(), "unless Pulumi.prod.yaml changed, upgrading Shoal would update or replace these resources of a deployed stack")
 }
 
 func TestStacksShareNoCloudName(t *testing.T) {

@@ -108,7 +108,9 @@ func (r *Run) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	r.mutex.Unlock()
 	if declared != nil {
 		// By its ID, as `pulumi up --replace` also deletes a step of a name that is still declared.
-		if id, _, err := Await[pulumi.ID](r.Context.Context(), declared.ID()); err == nil && id == args.ID {
+		// A destroy gives no ID to a step that waits for something which an update would have created.
+		id, _, err := Await[pulumi.ID](r.Context.Context(), declared.ID())
+		if err == nil && (id == args.ID || id == "" && !r.DryRun()) {
 			r.destroying.Store(true)
 		}
 	}
