@@ -2,7 +2,7 @@
 # The providers' SDKs are huge and hardly run, so they are not optimised.
 export GOFLAGS := -trimpath -buildvcs=false '-gcflags=github.com/pulumi/pulumi-.../sdk/...=-N -l -dwarf=false'
 
-.PHONY: tools lint unit test demo need-go
+.PHONY: tools lint unit test soak bench demo need-go
 
 tools: need-go
 	@go -C tests run ./sandbox/cmd/tools
@@ -13,15 +13,26 @@ tools: need-go
 lint: need-go
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
 	go vet ./...
-	go -C tests vet ./...
+	go -C tests vet -tags soak ./...
 	@linter=$$(go -C tests run ./sandbox/cmd/tools -which golangci-lint) && \
 		echo "golangci-lint run, in both modules" && "$$linter" run && cd tests && "$$linter" run
 
 unit: need-go
 	go test ./...
 
+# The tests that build outside the checkout take their modules from the cache, which tidying fills.
 test: tools unit
+	go mod tidy -diff
 	go -C tests test -v -count=1 -p 1 -timeout 75m ./...
+
+soak: tools
+	go -C tests test -v -count=1 -timeout 120m -tags soak -run Soak .
+	go test ./internal/stackfile -run '^$$' -fuzz FuzzLoad -fuzztime 5m
+	go test ./internal/eksctl -run '^$$' -fuzz FuzzImport -fuzztime 5m
+
+# ONLY names some of: command invalid tofu hundred parallel
+bench: tools
+	go -C tests run -ldflags "-s -w" ./bench $(ONLY)
 
 demo: tools
 	@bin/sandbox --stack-file Pulumi.staging.yaml -- sh -ec '\

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
@@ -168,6 +169,7 @@ func TestSNOWorkers(t *testing.T) {
 		for _, name := range site.approved() {
 			assert.NotContains(t, unsound, name)
 		}
+		s.status(0, "ok "+key+" router node the control plane "+snofake.NodeName, "ok "+key+" worker "+physical+" taints gpu:NoSchedule")
 		s.refused(edits{at + "workers." + physical + ".address": "192.0.2.23/24"}, "only at its first boot")
 	})
 
@@ -188,6 +190,19 @@ func TestSNOWorkers(t *testing.T) {
 		assert.Equal(t, "16Gi", site.node(virtual).Status.Capacity.Memory().String())
 		assert.Equal(t, "shop", site.node(virtual).Labels["app"])
 		assert.Len(t, site.approved(), 6)
+	})
+
+	s.step("an update that is killed during a join is finished by the next", func(t *testing.T) {
+		site.Isolate(true)
+		s.edit(edits{at + "workers." + virtual + ".cpus": "6"})
+		since := len(power(prefix, 0))
+		s.stopUp(syscall.SIGKILL, func() bool { return len(power(prefix, since)) == 2 && s.onlyStepsArePending() })
+		site.Isolate(false)
+		s.recoverFromKill()
+		s.up()
+		assert.Len(t, vms(t, prefix), 1)
+		assert.Equal(t, "6", site.node(virtual).Status.Capacity.Cpu().String())
+		assert.Len(t, site.approved(), 8)
 	})
 
 	s.step("removing the workers drains them, and leaves the cluster", func(t *testing.T) {

@@ -3,9 +3,11 @@ package tests
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/stretchr/testify/assert"
@@ -14,11 +16,15 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/shoal-iac/shoal/internal/names"
 	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/tests/sandbox"
+	"github.com/shoal-iac/shoal/tests/sandbox/kubeadmfake"
+	"github.com/shoal-iac/shoal/tests/sandbox/vcenter"
 )
 
 func withoutAWS(s *stack) *stack {
@@ -68,10 +74,13 @@ func TestVSphereBehindALoadBalancer(t *testing.T) {
 		requireTargets(t)
 		balancer := must(balancers.DescribeLoadBalancers(t.Context(), &elb.DescribeLoadBalancersInput{Names: []string{s.balancerName()}})).LoadBalancers[0]
 		listener := must(balancers.DescribeListeners(t.Context(), &elb.DescribeListenersInput{LoadBalancerArn: balancer.LoadBalancerArn})).Listeners[0]
-		assert.Contains(t, s.output("kubeconfigs."+key), fmt.Sprint(":", *listener.Port, "\n"))
+		allocation := *balancer.AvailabilityZones[0].LoadBalancerAddresses[0].AllocationId
+		elastic := must(ec2.NewFromConfig(box.AWSConfig("us-west-2", "")).DescribeAddresses(t.Context(), &ec2.DescribeAddressesInput{AllocationIds: []string{allocation}})).Addresses[0]
+		assert.Contains(t, s.output("kubeconfigs."+key), fmt.Sprint("https://", *elastic.PublicIp, ":", *listener.Port, "\n"))
+		assert.Contains(t, plain.JSON(elastic.Tags), `{"Key":"Environment","Value":"vmc"}`)
 		tags := must(balancers.DescribeTags(t.Context(), &elb.DescribeTagsInput{ResourceArns: []string{*balancer.LoadBalancerArn}})).TagDescriptions[0].Tags
 		assert.Contains(t, plain.JSON(tags), `{"Key":"Environment","Value":"vmc"}`)
-		assert.Empty(t, s.preview().steps)
+		s.settled()
 	})
 
 	s.step("shares vCenter with its vip form, which needs no AWS", func(t *testing.T) {
@@ -135,6 +144,13 @@ func TestVSphereEdits(t *testing.T) {
 		site.requireWhole("dc1", "v1.34.3")
 		requireValidBootData(t, site.prefix)
 		placed()
+		spent := site.RESTConfig()
+		worker := box.VCenter().Journal(site.prefix + "workers")[0]
+		spent.BearerToken = regexp.MustCompile(`token: (\S+)`).FindStringSubmatch(must(worker.BootData()).Files[kubeadmfake.ConfigPath])[1]
+		eventually(t, func(check *assert.CollectT) {
+			_, err := must(kubernetes.NewForConfig(spent)).CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
+			assert.True(check, apierrors.IsUnauthorized(err), "a worker's token outlives its join: %v", err)
+		})
 		claims = site.claims("orders")
 		assert.Len(t, site.guests.Volumes(), 6)
 		assert.Equal(t, "192.0.2.21", site.nodes("workers")[0].Status.Addresses[0].Address)
@@ -147,9 +163,12 @@ func TestVSphereEdits(t *testing.T) {
 		worker, since := vms(t, site.prefix+"workers")[0], len(power(site.prefix, 0))
 		require.NoError(t, box.VCenter().AttachDisk(t.Context(), worker.Self))
 		s.edit(edits{"tags": "{team: storage}", at + "nodePools.workers.labels": "{tier: data}", at + "nodePools.workers.size": "4", at + "vsphere.limits.memory": "300Gi"})
+		s.edit(edits{at + "vsphere.vcenter.user": "other@vsphere.local"})
 		s.up(optup.Refresh())
 		assert.Equal(t, []string{"booted workers-vm-3"}, power(site.prefix, since))
 		worker = vms(t, site.prefix+"workers")[0]
+		signIn := must(site.Client().CoreV1().Secrets("kube-system").Get(t.Context(), "vsphere-cloud-secret", metav1.GetOptions{})).Data
+		assert.Equal(t, map[string][]byte{"127.0.0.1.username": []byte("other@vsphere.local"), "127.0.0.1.password": []byte(vcenter.Password)}, signIn)
 		assert.Contains(t, worker.Config.Annotation, "team: storage")
 		assert.Len(t, object.VirtualDeviceList(worker.Config.Hardware.Device).SelectByType(&types.VirtualDisk{}), 2)
 		assert.EqualValues(t, 300<<10, *inventory[mo.ResourcePool](t, site.name, "config")[0].Config.MemoryAllocation.Limit)
@@ -160,6 +179,7 @@ func TestVSphereEdits(t *testing.T) {
 	})
 
 	s.step("what cannot land is refused", func(*testing.T) {
+		s.status(0, "ok dc1 control plane nodes 3 3 ready", "ok dc1 pool workers version 1.34 v1.34.3")
 		s.refused(edits{at + "kubernetesVersion": `"1.35"`}, "nodes run what their template has")
 		s.refused(edits{at + "nodePools.workers.memory": "64Gi"}, "with room for one replacement")
 	})

@@ -19,7 +19,7 @@ exec %s "$@"
 `
 
 // install lays out the commands and the Pulumi plugins that all stacks share.
-func (s *Sandbox) install(program string) error {
+func (s *Sandbox) install() error {
 	bin := filepath.Join(s.dir, "bin")
 	if err := os.Mkdir(bin, 0o755); err != nil {
 		return err
@@ -30,7 +30,7 @@ func (s *Sandbox) install(program string) error {
 		os.Symlink(s.tools.GKEAuthPlugin, filepath.Join(bin, "gke-gcloud-auth-plugin")),
 		os.Symlink(filepath.Join(s.tools.CondaBin, "kubectl"), filepath.Join(bin, "kubectl")),
 		// The language host is older than the CLI, and takes the built program only as a flag.
-		s.installPlugin("language-go", toolchain.LanguageVersion, s.tools.LanguageHost, "-binary", program),
+		s.installPlugin("language-go", toolchain.LanguageVersion, "/bin/sh", "-c", `exec "$0" -binary "$SANDBOX_PROGRAM" "$@"`, s.tools.LanguageHost),
 		s.installPlugin("resource-aws", toolchain.AWSVersion, s.tools.Adapter, "aws", s.tools.TerraformAWS),
 		s.installPlugin("resource-gcp", toolchain.GCPVersion, s.tools.Adapter, "gcp", s.tools.TerraformGoogle),
 		s.installPlugin("resource-vsphere", toolchain.VSphereVersion, s.tools.VSpherePlugin, s.upstream),
@@ -74,6 +74,7 @@ func (s *Sandbox) environment(home string) map[string]string {
 		"AWS_EC2_METADATA_DISABLED": "true",
 		"SSL_CERT_FILE":             s.vcenter.CertificateFile,
 		"CHECKPOINT_DISABLE":        "1",
+		"SANDBOX_PROGRAM":           s.program,
 		"SANDBOX_BRIDGE":            s.tools.Bridge,
 
 		"PULUMI_HOME":                                 filepath.Join(s.dir, "pulumi"),

@@ -47,6 +47,7 @@ type Sandbox struct {
 	kubeadm  *kubeadmfake.Guests
 	sno      *snofake.Clusters
 	upstream string
+	program  string
 	sources  *kube.Sources
 	proxy    *httptest.Server
 	closers  []func()
@@ -102,11 +103,10 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	if s.tools, err = installer.All(ctx); err != nil {
 		return err
 	}
-	program, err := installer.Program(ctx, source)
-	if err != nil {
+	if s.program, err = installer.Program(ctx, source); err != nil {
 		return err
 	}
-	if err := s.install(program); err != nil {
+	if err := s.install(); err != nil {
 		return err
 	}
 

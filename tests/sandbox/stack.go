@@ -57,6 +57,22 @@ func (s *Stack) Write(ctx context.Context, file []byte) error {
 	return os.WriteFile(s.path(), scratch, 0o644)
 }
 
+// Use has the stack run another built program, whose Pulumi.yaml is in dir. Under another project's name it starts empty.
+func (s *Stack) Use(ctx context.Context, dir, binary string) error {
+	project, err := scratchProject(filepath.Join(dir, "Pulumi.yaml"))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(s.Dir, "Pulumi.yaml"), project, 0o644)
+	}
+	if err != nil {
+		return err
+	}
+	s.Env["SANDBOX_PROGRAM"] = binary
+	if output, err := s.Command(ctx, "pulumi", "stack", "select", "--create", s.Name).CombinedOutput(); err != nil {
+		return fmt.Errorf("pulumi stack select %s: %w\n%s", s.Name, err, output)
+	}
+	return nil
+}
+
 // Command prepares a command in the stack's folder and environment. Ending ctx interrupts it.
 func (s *Stack) Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	// exec would search this process's PATH, where a real pulumi or aws may come first.

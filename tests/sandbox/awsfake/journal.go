@@ -81,6 +81,19 @@ func (e *EKS) IgnoreNextIn(cluster, operation string) {
 	e.faults = append(e.faults, fault{cluster, operation, true})
 }
 
+// launch is the operation of a shortage of capacity.
+const launch = "launch instances"
+
+// LackCapacityIn makes a cluster's next new group end as CREATE_FAILED.
+func (e *EKS) LackCapacityIn(cluster string) { e.FailNextIn(cluster, launch) }
+
+func (e *EKS) takeShortage(cluster string) error {
+	if e.takeFault(cluster, launch) == nil {
+		return nil
+	}
+	return refuse("AsgInstanceLaunchFailures", "Could not launch On-Demand Instances. InsufficientInstanceCapacity")
+}
+
 // errIgnored is a silent fault.
 var errIgnored = errors.New("ignored")
 

@@ -5,6 +5,7 @@ import logging
 import flask
 from moto.ec2.models import launch_templates, subnets, vpcs
 from moto.ec2.responses.launch_templates import LaunchTemplates
+from moto.elbv2 import models as elbv2
 from moto.kms import models as kms
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from moto.route53 import models as route53
@@ -67,6 +68,27 @@ def modify_endpoint_and_routes(self, *args):
 
 
 vpcs.VPCEndPoint.modify = modify_endpoint_and_routes
+
+# It forgets a load balancer's elastic IPs.
+create_balancer = elbv2.ELBv2Backend.create_load_balancer
+
+
+def create_balancer_with_addresses(self, *args, **kwargs):
+    balancer = create_balancer(self, *args, **kwargs)
+    balancer.mappings = kwargs.get("subnet_mappings") or []
+    return balancer
+
+
+def zones_with_addresses(self):
+    zones = [elbv2.AvailabilityZone(subnet) for subnet in self.subnets]
+    for zone, mapping in zip(zones, self.mappings):
+        if "AllocationId" in mapping:
+            zone.load_balancer_addresses = [{"AllocationId": mapping["AllocationId"]}]
+    return zones
+
+
+elbv2.ELBv2Backend.create_load_balancer = create_balancer_with_addresses
+elbv2.FakeLoadBalancer.availability_zones = property(zones_with_addresses)
 
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
 # One thread, because moto's backends have no locks.

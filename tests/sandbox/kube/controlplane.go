@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -203,16 +204,26 @@ func (c *Cluster) awaitAPIServer(ctx context.Context) error {
 	return nil
 }
 
-// freeAddresses holds each port until it has them all, so that they differ.
+// Ports come from below the kernel's own range. One from within it could be given to another
+// socket in the seconds before a program listens on it.
+const firstPort, portCount = 20000, 12000
+
+// portsTried starts anywhere, so that two sandboxes seldom meet.
+var (
+	portsTried atomic.Int64
+	portOffset = time.Now().UnixNano() % portCount
+)
+
 func freeAddresses(count int) ([]*net.TCPAddr, error) {
 	var addresses []*net.TCPAddr
-	for range count {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
+	for range portCount {
+		address := &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: firstPort + int((portOffset+portsTried.Add(1))%portCount)}
+		if listener, err := net.ListenTCP("tcp", address); err == nil && listener.Close() == nil {
+			addresses = append(addresses, address)
 		}
-		defer func() { _ = listener.Close() }()
-		addresses = append(addresses, listener.Addr().(*net.TCPAddr))
+		if len(addresses) == count {
+			return addresses, nil
+		}
 	}
-	return addresses, nil
+	return nil, errors.New("no port is free")
 }

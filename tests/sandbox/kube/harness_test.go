@@ -24,6 +24,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/shoal-iac/shoal/tests/sandbox/kube"
+	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 )
 
 const namespace = "db"
@@ -77,17 +78,12 @@ type harness struct {
 }
 
 func start(t *testing.T) harness {
-	bin := os.Getenv("SHOAL_SANDBOX_BIN")
-	if bin == "" {
-		path, err := exec.LookPath("kube-apiserver")
-		require.NoError(t, err, "put the sandbox's tools on PATH, or name their directory in SHOAL_SANDBOX_BIN")
-		bin = filepath.Dir(path)
-	}
+	prefix, err := toolchain.Installer{Root: "../../..", Log: t.Output()}.Conda(t.Context())
+	require.NoError(t, err)
 	h := harness{t: t, cloud: &cloud{items: map[string]int{}}}
 	dir := t.TempDir()
-	var err error
 	h.Cluster, err = kube.Start(t.Context(), kube.Config{
-		Dir: dir, BinDir: bin, Cloud: h.cloud,
+		Dir: dir, BinDir: filepath.Join(prefix, "bin"), Cloud: h.cloud,
 		Authenticate: func(token string) (kube.Identity, bool) {
 			return kube.Identity{User: token, Groups: []string{kube.GroupView}}, token == "viewer"
 		},

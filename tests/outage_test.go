@@ -1,0 +1,81 @@
+package tests
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/shoal-iac/shoal/tests/sandbox/fault"
+	"github.com/shoal-iac/shoal/tests/sandbox/proc"
+)
+
+// throughProxy has the stack reach AWS, and its EKS clusters, through a proxy that can misbehave.
+func (s *stack) throughProxy() *fault.Proxy {
+	proxy := must(fault.Start(s.scratch.Env["AWS_ENDPOINT_URL"]))
+	s.owner.Cleanup(proxy.Close)
+	s.scratch.Env["AWS_ENDPOINT_URL"] = proxy.URL
+	return proxy
+}
+
+func (s *stack) pulumi(args ...string) {
+	s.t.Helper()
+	var output strings.Builder
+	cmd := s.scratch.Command(s.t.Context(), "pulumi", append(args, "--non-interactive")...)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	require.NoError(s.t, proc.Run(cmd), output.String())
+}
+
+func (s *stack) deployment() (deployment apitype.DeploymentV3) {
+	require.NoError(s.t, json.Unmarshal(must(s.engine.Export(s.t.Context())).Deployment, &deployment))
+	return deployment
+}
+
+func (s *stack) urns() []resource.URN {
+	var urns []resource.URN
+	for _, one := range s.deployment().Resources {
+		urns = append(urns, one.URN)
+	}
+	return urns
+}
+
+func (s *stack) onlyStepsArePending() bool {
+	return !slices.ContainsFunc(s.deployment().PendingOperations, func(one apitype.OperationV2) bool { return one.Resource.Type != "pulumi:index:Stash" })
+}
+
+// stopUp starts an update, and sends it the signal once the moment has come.
+func (s *stack) stopUp(signal syscall.Signal, moment func() bool) {
+	s.t.Helper()
+	var output strings.Builder
+	cmd := s.scratch.Command(context.WithoutCancel(s.t.Context()), "pulumi", "up", "--yes", "--skip-preview", "--non-interactive")
+	cmd.Env = slices.DeleteFunc(cmd.Env, func(variable string) bool { return strings.HasPrefix(variable, "PULUMI_SKIP_CHECKPOINTS=") })
+	cmd.Stdout, cmd.Stderr = &output, &output
+	group := must(proc.NewGroup())
+	defer group.Kill()
+	require.NoError(s.t, group.Start(cmd))
+	eventually(s.t, func(check *assert.CollectT) { assert.True(check, moment(), "the moment did not come") })
+	require.NoError(s.t, cmd.Process.Signal(signal))
+	require.Error(s.t, cmd.Wait(), "the update finished:\n%s", &output)
+}
+
+// recoverFromKill takes the steps in docs/recovery.md, up to the plain update that ends them.
+func (s *stack) recoverFromKill() {
+	s.t.Helper()
+	s.pulumi("cancel", "--yes")
+	for _, pending := range s.deployment().PendingOperations {
+		if pending.Type != apitype.OperationTypeCreating || pending.Resource.Type == "pulumi:index:Stash" {
+			continue
+		}
+		require.EqualValues(s.t, "aws:eks/nodeGroup:NodeGroup", pending.Resource.Type, "the test can delete only node groups")
+		cluster, group := pending.Resource.Inputs["clusterName"].(string), pending.Resource.Inputs["nodeGroupName"].(string)
+		must(eks.NewFromConfig(box.AWSConfig("us-west-2", "")).DeleteNodegroup(s.t.Context(), &eks.DeleteNodegroupInput{ClusterName: &cluster, NodegroupName: &group}))
+	}
+	s.pulumi("refresh", "--yes", "--skip-preview", "--clear-pending-creates")
+}

@@ -1,0 +1,41 @@
+//go:build soak
+
+package tests
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+)
+
+// TestSoakStops stops updates both ways at each call that changes a running site.
+func TestSoakStops(t *testing.T) {
+	for name, signal := range map[string]syscall.Signal{"interrupted": syscall.SIGINT, "killed": syscall.SIGKILL} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFaulty(t, "soak-"+name)
+			for _, stop := range []struct {
+				action  string
+				changes edits
+			}{
+				{"POST /clusters/*/updates", edits{"sites.west.kubernetesVersion": `"1.35"`}},
+				{"POST /clusters/*/update", edits{"sites.west.kubernetesVersion": `"1.36"`}},
+				{rollGroup, edits{pools + "data.disk.size": "80Gi"}},
+				{"POST /clusters/*/update-config", edits{pools + "web.size": "4"}},
+				{"TerminateInstanceInAutoScalingGroup", edits{pools + "web.size": "3"}},
+				{"CreateOrUpdateTags", edits{"tags.team": "storage"}},
+				{"DELETE /clusters/*", edits{pools + "web.spot": "true"}},
+			} {
+				f.stack.step(fmt.Sprint("at ", stop.action), func(*testing.T) {
+					f.stopAt(signal, stop.action, stop.changes)
+					f.converge(signal)
+				})
+			}
+			f.stack.step("during a drain", func(*testing.T) {
+				f.stopDuringDrain(signal, "2")
+				f.converge(signal)
+				f.stack.settled()
+			})
+		})
+	}
+}
