@@ -25,10 +25,11 @@ test: tools unit
 	go mod tidy -diff
 	go -C tests test -v -count=1 -p 1 -timeout 75m ./...
 
+# Left to itself, the fuzzer spends nearly all its time shrinking inputs that pass.
 soak: tools
 	go -C tests test -v -count=1 -timeout 120m -tags soak -run Soak .
-	go test ./internal/stackfile -run '^$$' -fuzz FuzzLoad -fuzztime 5m
-	go test ./internal/eksctl -run '^$$' -fuzz FuzzImport -fuzztime 5m
+	go test ./internal/stackfile -run '^$$' -fuzz FuzzLoad -fuzztime 5m -fuzzminimizetime 10x
+	go test ./internal/eksctl -run '^$$' -fuzz FuzzImport -fuzztime 5m -fuzzminimizetime 10x
 
 # ONLY names some of: command invalid tofu hundred parallel
 bench: tools

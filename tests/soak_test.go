@@ -8,6 +8,8 @@ import (
 	"testing"
 )
 
+const removeNode = "TerminateInstanceInAutoScalingGroup"
+
 // TestSoakStops stops updates both ways at each call that changes a running site.
 func TestSoakStops(t *testing.T) {
 	for name, signal := range map[string]syscall.Signal{"interrupted": syscall.SIGINT, "killed": syscall.SIGKILL} {
@@ -22,10 +24,14 @@ func TestSoakStops(t *testing.T) {
 				{"POST /clusters/*/update", edits{"sites.west.kubernetesVersion": `"1.36"`}},
 				{rollGroup, edits{pools + "data.disk.size": "80Gi"}},
 				{"POST /clusters/*/update-config", edits{pools + "web.size": "4"}},
-				{"TerminateInstanceInAutoScalingGroup", edits{pools + "web.size": "3"}},
+				{removeNode, edits{pools + "web.size": "3"}},
 				{"CreateOrUpdateTags", edits{"tags.team": "storage"}},
 				{"DELETE /clusters/*", edits{pools + "web.spot": "true"}},
 			} {
+				// An interrupt lets the running step finish, and no step follows the removal of a node.
+				if signal == syscall.SIGINT && stop.action == removeNode {
+					continue
+				}
 				f.stack.step(fmt.Sprint("at ", stop.action), func(*testing.T) {
 					f.stopAt(signal, stop.action, stop.changes)
 					f.converge(signal)
