@@ -114,8 +114,8 @@ func vsphereSamples() samples {
 
 		"addons.cilium":        {to: "1.18.99", want: rolling, shows: "1.18.99"},
 		"addons.cloudProvider": {to: "1.34.99", want: rolling, shows: "1.34.99"},
-		"addons.csi":           {to: "v3.7.99", want: rolling, shows: "v3.7.99"},
-		"addons.csiManifest":   {to: "https://mirror.example.com/{version}.yaml", want: rolling, shows: "mirror.example.com/v3"},
+		"addons.csi":           {to: "v3.7.99", want: rolling, byStep: true, shows: "v3.7.99"},
+		"addons.csiManifest":   {to: "https://mirror.example.com/{version}.yaml", want: rolling, byStep: true, shows: "mirror.example.com/v3"},
 		"addons.kubeVipImage":  {to: "mirror.example.com/kube-vip:v1", want: rolling, shows: "mirror.example.com/kube-vip"},
 		"addons.thumbprint":    {to: thumbprint, want: inPlace, shows: `thumbprint = "` + thumbprint},
 

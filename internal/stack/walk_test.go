@@ -52,6 +52,8 @@ type sample struct {
 	never string
 	// unlocks is an edit that fails without this one, for a key that only steers checks.
 	unlocks string
+	// byStep is for a rolling edit that a step carries out, with no provider.
+	byStep bool
 
 	under string
 }
@@ -224,7 +226,13 @@ func TestTaintingADatabasesPoolAnnouncesRestarts(t *testing.T) {
 }
 
 func (s sample) requireLanded(t *testing.T, before, after snapshot) {
-	require.NotEmpty(t, after.changedSince(before), "the edit passes and changes no resource")
+	changed := after.changedSince(before)
+	require.NotEmpty(t, changed, "the edit passes and changes no resource")
+	// Steps repeat a pool's settings in order to wait for them, which does not make them land.
+	if !s.byStep && (s.want == change.Rolling || s.want == change.Replace) {
+		reachesProvider := slices.ContainsFunc(changed, func(id string) bool { return !strings.Contains(id, "pulumi:index:Stash") })
+		require.True(t, reachesProvider, "the edit changes only steps: %v", changed)
+	}
 	if s.shows != "" {
 		has := func(resources snapshot) bool { return strings.Contains(resources.shown(), s.shows) }
 		require.True(t, has(after) && !has(before), "%q is not new in the resources' inputs", s.shows)
