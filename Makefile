@@ -29,7 +29,7 @@ test: tools unit
 soak: tools
 	go -C tests test -v -count=1 -timeout 120m -tags soak -run Soak .
 	go test ./internal/stackfile -run '^$$' -fuzz FuzzLoad -fuzztime 5m -fuzzminimizetime 10x
-	go test ./internal/eksctl -run '^$$' -fuzz FuzzImport -fuzztime 5m -fuzzminimizetime 10x
+	go test ./internal/cli/eksctl -run '^$$' -fuzz FuzzImport -fuzztime 5m -fuzzminimizetime 10x
 
 # ONLY names some of: command invalid tofu hundred parallel
 bench: tools

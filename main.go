@@ -4,7 +4,7 @@ package main
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/stack"
+	"github.com/shoal-iac/shoal/internal/program"
 )
 
-func main() { pulumi.Run(stack.Run) }
+func main() { pulumi.Run(program.Run) }

@@ -4,9 +4,9 @@ package components
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/gcpapi"
-	"github.com/shoal-iac/shoal/internal/snojoin"
-	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
+	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
 )
 
 // RegisterHooks registers the hooks that drain nodes before they are deleted, and that keep backups

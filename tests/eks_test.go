@@ -20,9 +20,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/guard"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
 )
 

@@ -18,7 +18,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/tests/sandbox"
 	"github.com/shoal-iac/shoal/tests/sandbox/kubeadmfake"
 	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 func call(stdin string, args ...string) (status int, stdout, stderr string) {
@@ -45,7 +45,7 @@ func TestInitGivesAValidFileForEachPlatform(t *testing.T) {
 func TestImportGivesValidFiles(t *testing.T) {
 	// eksctl's own samples, where they are there.
 	samples, _ := filepath.Glob("../../../shared/upstream/eksctl/*.yaml")
-	for _, sample := range append(samples, "../../internal/eksctl/testdata/cluster.yaml") {
+	for _, sample := range append(samples, "../../internal/cli/eksctl/testdata/cluster.yaml") {
 		status, file, notes := call("", "import", "eksctl", sample)
 		require.Zero(t, status, notes)
 		assert.NotEmpty(t, notes)

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/guard"
 	"github.com/shoal-iac/shoal/internal/markdown"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 )
 
 var formats = map[string]func(io.Writer, []change.Change) error{

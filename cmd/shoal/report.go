@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/shoal-iac/shoal/internal/cli/report"
 	"github.com/shoal-iac/shoal/internal/github"
-	"github.com/shoal-iac/shoal/internal/report"
 )
 
 func reportCommand() *cobra.Command {

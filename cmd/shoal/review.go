@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shoal-iac/shoal/internal/guard"
+	"github.com/shoal-iac/shoal/internal/cli/report"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/report"
 	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 )
 
 func reviewCommand() *cobra.Command {

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shoal-iac/shoal/internal/eksctl"
-	"github.com/shoal-iac/shoal/internal/graph"
+	"github.com/shoal-iac/shoal/internal/cli/eksctl"
+	"github.com/shoal-iac/shoal/internal/cli/graph"
+	"github.com/shoal-iac/shoal/internal/cli/starter"
 	"github.com/shoal-iac/shoal/internal/schema"
-	"github.com/shoal-iac/shoal/internal/starter"
 )
 
 func initCommand() *cobra.Command {

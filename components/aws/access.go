@@ -10,10 +10,10 @@ import (
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/iam"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/iampolicy"
-	"github.com/shoal-iac/shoal/internal/names"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
+	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 )
 
 const admin = "admin"

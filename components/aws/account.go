@@ -11,12 +11,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
-	"github.com/shoal-iac/shoal/internal/fleet"
-	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/aws/awsapi"
+	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/input"
-	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // AccountArgs configures an Account.
@@ -55,7 +55,7 @@ func NewAccount(ctx *pulumi.Context, name string, args AccountArgs, opts ...pulu
 	}
 	if args.Spec.AssumeRole != "" {
 		provider.AssumeRole = awssdk.ProviderAssumeRoleArgs{
-			RoleArn: pulumi.String(args.Spec.AssumeRole), SessionName: pulumi.String(fleet.SessionName),
+			RoleArn: pulumi.String(args.Spec.AssumeRole), SessionName: pulumi.String(awsapi.SessionName),
 		}
 	}
 	var err error

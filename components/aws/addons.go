@@ -5,13 +5,13 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
+	"github.com/shoal-iac/shoal/internal/aws/nodeadm"
 	"github.com/shoal-iac/shoal/internal/chart"
-	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/input"
-	"github.com/shoal-iac/shoal/internal/kubeobject"
-	"github.com/shoal-iac/shoal/internal/nodeadm"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // LocalStorageClass is the class of the disks of pools with LocalDisks.

@@ -9,10 +9,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/tidb"
-	"github.com/shoal-iac/shoal/internal/backups"
-	"github.com/shoal-iac/shoal/internal/iampolicy"
+	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/input"
-	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/site/backups"
 )
 
 // BackupStoreArgs configures a BackupStore.

@@ -13,12 +13,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
-	"github.com/shoal-iac/shoal/internal/fleet"
-	"github.com/shoal-iac/shoal/internal/iampolicy"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/aws/awsapi"
+	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/shrink"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // ControlPlaneArgs configures a ControlPlane.
@@ -63,11 +63,11 @@ type ControlPlane struct {
 	landed        pulumi.Resource
 	addonVersions map[string]string
 
-	cloud func() (*fleet.Cloud, error)
+	cloud func() (*awsapi.Cloud, error)
 	kube  kubeapi.Connection
-	pools *shrink.Registry[*fleet.Cloud]
+	pools *nodegroup.Registry[*awsapi.Cloud]
 	// survey is nil if AWS could not be asked.
-	survey func() fleet.Survey
+	survey func() awsapi.Survey
 }
 
 // NewControlPlane makes an EKS cluster. It has no nodes until a NodePool is added.
@@ -86,8 +86,8 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	}
 	identity := awsspec.Site{Account: c.account.spec, Vpc: c.vpc.spec, ControlPlane: c.spec}.Identity()
 	c.ClusterName = c.run.Names.Cloud(63, name, identity)
-	c.cloud = sync.OnceValues(func() (*fleet.Cloud, error) {
-		return fleet.Connect(context.WithoutCancel(ctx.Context()), c.account.spec.Region, c.account.spec.AssumeRole, c.ClusterName)
+	c.cloud = sync.OnceValues(func() (*awsapi.Cloud, error) {
+		return awsapi.Connect(context.WithoutCancel(ctx.Context()), c.account.spec.Region, c.account.spec.AssumeRole, c.ClusterName)
 	})
 
 	if err := c.createCluster(key, pulumi.Protect(args.Protect)); err != nil {
@@ -98,10 +98,10 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 			return nil, err
 		}
 	}
-	c.pools = shrink.NewRegistry(c.run, shrink.Cluster[*fleet.Cloud]{
+	c.pools = nodegroup.NewRegistry(c.run, nodegroup.Cluster[*awsapi.Cloud]{
 		Component: c, Name: name, CloudName: c.ClusterName, Kube: c.kube, Cloud: c.cloud, ClusterInput: "clusterName", GroupInput: "nodeGroupName",
 	})
-	c.survey = shrink.Surveyor(c.pools, (*fleet.Cloud).Survey)
+	c.survey = nodegroup.Surveyor(c.pools, (*awsapi.Cloud).Survey)
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/mockrun"
+	"github.com/shoal-iac/shoal/internal/testutil/mockrun"
 )
 
 // Each example builds on those above it, through these functions.

@@ -8,8 +8,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
-	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 )
 
 // reach is what decides whether the deployer gets through to the API.

@@ -6,18 +6,18 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/fleet"
-	"github.com/shoal-iac/shoal/internal/names"
-	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/aws/awsapi"
+	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 )
 
 // confirm adds a step that reads the control plane back, so that an update which failed earlier
 // cannot pass for done.
 func (c *ControlPlane) confirm() (err error) {
-	goal := fleet.ClusterGoal{Version: c.version, PublicCIDRs: c.spec.API.PublicCIDRs, LogTypes: c.spec.Logs.Types}
-	c.landed, err = step.New(c.run, c.name+"/landed", step.Work[fleet.ClusterGoal]{
+	goal := awsapi.ClusterGoal{Version: c.version, PublicCIDRs: c.spec.API.PublicCIDRs, LogTypes: c.spec.Logs.Types}
+	c.landed, err = step.New(c.run, c.name+"/landed", step.Work[awsapi.ClusterGoal]{
 		Input: goal,
-		Apply: func(ctx context.Context, _ *fleet.ClusterGoal) error {
+		Apply: func(ctx context.Context, _ *awsapi.ClusterGoal) error {
 			cloud, err := c.cloud()
 			if err != nil {
 				return err
@@ -31,16 +31,16 @@ func (c *ControlPlane) confirm() (err error) {
 // confirm does the same for a pool's groups.
 func (p *NodePool) confirm(groups []pulumi.Resource, templateVersion pulumi.IntOutput) (pulumi.Resource, error) {
 	spec := p.spec
-	goal := fleet.GroupGoal{
+	goal := awsapi.GroupGoal{
 		Groups: p.settings.Groups, Version: spec.KubernetesVersion, Image: spec.ImageVersion, Labels: p.labels,
 		Template: names.Hash(spec.InstanceType, spec.Disk, spec.Kubelet, spec.Sysctls, spec.Tuning),
 	}
 	for _, taint := range spec.Taints {
 		goal.Taints = append(goal.Taints, taint.Key+"="+taint.Value+":"+taint.Effect)
 	}
-	return step.New(p.plane.run, p.name+"/landed", step.Work[fleet.GroupGoal]{
+	return step.New(p.plane.run, p.name+"/landed", step.Work[awsapi.GroupGoal]{
 		Input: goal,
-		Apply: func(ctx context.Context, _ *fleet.GroupGoal) error {
+		Apply: func(ctx context.Context, _ *awsapi.GroupGoal) error {
 			version, _, err := step.Await[int](ctx, templateVersion)
 			if err != nil {
 				return err

@@ -12,14 +12,14 @@ import (
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/fleet"
-	"github.com/shoal-iac/shoal/internal/names"
-	"github.com/shoal-iac/shoal/internal/nodeadm"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/aws/awsapi"
+	"github.com/shoal-iac/shoal/internal/aws/nodeadm"
+	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/shrink"
 	"github.com/shoal-iac/shoal/internal/sizing"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 const localDisksLabel = "shoal/local-disks"
@@ -50,7 +50,7 @@ type NodePool struct {
 	spec         awsspec.Pool
 	labels       map[string]string
 	drainTimeout time.Duration
-	settings     fleet.Settings
+	settings     awsapi.Settings
 }
 
 // NewNodePool makes a pool. What depends on it starts once its nodes are ready.
@@ -62,7 +62,7 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	label := cmp.Or(args.Name, name)
 	p := &NodePool{
 		NodeSelector: map[string]string{nodespec.PoolLabel: label}, Taints: args.Spec.Taints,
-		name: name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout),
+		name: name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout),
 	}
 	p.spec.Role = cmp.Or(p.spec.Role, c.spec.IAM.NodeRole)
 	p.spec.Machine = p.spec.Defaulted(c.vpc.zones, c.version)

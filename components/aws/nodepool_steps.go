@@ -9,12 +9,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
-	"github.com/shoal-iac/shoal/internal/fleet"
-	"github.com/shoal-iac/shoal/internal/iampolicy"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/shrink"
+	"github.com/shoal-iac/shoal/internal/aws/awsapi"
+	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/sizing"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // rollTimeout is how long the provider waits for a group's update.
@@ -24,7 +24,7 @@ const rollTimeout = time.Hour
 func (p *NodePool) plan() ([]sizing.Scaling, error) {
 	c, groups := p.plane, p.spec.Groups()
 	fewest, most := p.spec.Bounds()
-	p.settings = fleet.Settings{
+	p.settings = awsapi.Settings{
 		Shape:        sizing.Shape{Min: fewest, Max: most, Autoscaled: p.spec.Autoscale != nil, Dedicated: p.spec.Dedicated},
 		Tags:         plain.Union(map[string]string{"Name": c.run.Names.Cloud(128, p.name)}, c.account.tags, p.spec.Tags),
 		Hints:        map[string]map[string]string{},
@@ -39,7 +39,7 @@ func (p *NodePool) plan() ([]sizing.Scaling, error) {
 	}
 
 	counts := make([]int, len(groups))
-	last, err := step.Last[fleet.Settings](c.run.State, p.name+"/settings")
+	last, err := step.Last[awsapi.Settings](c.run.State, p.name+"/settings")
 	if err != nil {
 		return nil, err
 	}
@@ -78,11 +78,11 @@ func (p *NodePool) autoscalerHints(group awsspec.Group) map[string]string {
 
 func (p *NodePool) createSteps(groups []pulumi.Resource) error {
 	c := p.plane
-	applied, err := step.New(c.run, p.name+"/settings", step.Work[fleet.Settings]{
+	applied, err := step.New(c.run, p.name+"/settings", step.Work[awsapi.Settings]{
 		Input: p.settings,
-		Apply: func(ctx context.Context, before *fleet.Settings) error {
-			return c.pools.With(p, p.drainTimeout, func(cloud *fleet.Cloud, pool shrink.Pool) error {
-				return cloud.Apply(ctx, pool, p.settings, *cmp.Or(before, &fleet.Settings{}))
+		Apply: func(ctx context.Context, before *awsapi.Settings) error {
+			return c.pools.With(p, p.drainTimeout, func(cloud *awsapi.Cloud, pool nodegroup.Pool) error {
+				return cloud.Apply(ctx, pool, p.settings, *cmp.Or(before, &awsapi.Settings{}))
 			})
 		},
 	}, pulumi.Parent(p), step.After(groups...))
@@ -94,7 +94,7 @@ func (p *NodePool) createSteps(groups []pulumi.Resource) error {
 
 // beforeCreate removes what an earlier try left under the group's name.
 func (p *NodePool) beforeCreate(args *pulumi.ResourceHookArgs) error {
-	return p.plane.pools.With(p, p.drainTimeout, func(cloud *fleet.Cloud, pool shrink.Pool) error {
+	return p.plane.pools.With(p, p.drainTimeout, func(cloud *awsapi.Cloud, pool nodegroup.Pool) error {
 		return cloud.ClearFailed(p.plane.run.Context.Context(), pool, args.NewInputs["nodeGroupName"].StringValue())
 	})
 }

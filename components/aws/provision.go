@@ -10,12 +10,12 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/backups"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/provision"
+	"github.com/shoal-iac/shoal/internal/site/backups"
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // ProvisionArgs says which database to provide for, and where.

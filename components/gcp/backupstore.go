@@ -12,12 +12,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/tidb"
-	"github.com/shoal-iac/shoal/internal/backups"
-	"github.com/shoal-iac/shoal/internal/gcpapi"
+	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/input"
-	"github.com/shoal-iac/shoal/internal/names"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/site/backups"
 )
 
 // BackupStoreArgs configures a BackupStore.

@@ -17,12 +17,12 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
-	"github.com/shoal-iac/shoal/internal/gcpapi"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/gkefleet"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/shrink"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // ControlPlaneArgs configures a ControlPlane.
@@ -63,7 +63,7 @@ type ControlPlane struct {
 	cluster *container.Cluster
 
 	cloud func() (*gkefleet.Cloud, error)
-	pools *shrink.Registry[*gkefleet.Cloud]
+	pools *nodegroup.Registry[*gkefleet.Cloud]
 	// survey is nil if Google could not be asked.
 	survey func() gkefleet.Survey
 }
@@ -244,10 +244,10 @@ func (c *ControlPlane) connect() error {
 	c.Kubeconfig = kubeapi.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.cluster.Endpoint), c.cluster.MasterAuth.ClusterCaCertificate().Elem(),
 		clientcmdapi.ExecConfig{Command: "gke-gcloud-auth-plugin", ProvideClusterInfo: true})
 	kube := kubeapi.Connect(c.run.Context.Context(), c.Kubeconfig)
-	c.pools = shrink.NewRegistry(c.run, shrink.Cluster[*gkefleet.Cloud]{
+	c.pools = nodegroup.NewRegistry(c.run, nodegroup.Cluster[*gkefleet.Cloud]{
 		Component: c, Name: c.name, CloudName: c.ClusterName, Kube: kube, Cloud: c.cloud, ClusterInput: "cluster", GroupInput: "name",
 	})
-	c.survey = shrink.Surveyor(c.pools, (*gkefleet.Cloud).Survey)
+	c.survey = nodegroup.Surveyor(c.pools, (*gkefleet.Cloud).Survey)
 
 	reached, err := step.New(c.run, c.name+"/reachable", step.Work[gcpspec.API]{
 		Input: c.spec.API,

@@ -14,12 +14,12 @@ import (
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/gkefleet"
-	"github.com/shoal-iac/shoal/internal/names"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/shrink"
 	"github.com/shoal-iac/shoal/internal/sizing"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // NodePoolArgs configures a NodePool.
@@ -56,7 +56,7 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	if c == nil {
 		return nil, step.Missing(name, "ControlPlane")
 	}
-	p := &NodePool{name: name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout)}
+	p := &NodePool{name: name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)}
 	p.spec.Role = cmp.Or(p.spec.Role, c.spec.NodeServiceAccount)
 	p.spec.Machine = gcpspec.DefaultedMachine(p.spec.Machine, c.vpc.zones)
 	label := cmp.Or(args.Name, name)
@@ -101,7 +101,7 @@ func (p *NodePool) groupName(group gcpspec.Group) string {
 func (p *NodePool) plan() ([]int, error) {
 	fewest, most := p.spec.Bounds()
 	autoscaled := p.spec.Autoscale != nil
-	p.settings = gkefleet.Settings{Nodes: p.nodes(), Plan: shrink.Plan{
+	p.settings = gkefleet.Settings{Nodes: p.nodes(), Plan: nodegroup.Plan{
 		Shape:        sizing.Shape{Min: fewest, Max: most, Autoscaled: autoscaled && p.spec.Zonal, Floating: autoscaled && !p.spec.Zonal, Dedicated: p.spec.Dedicated},
 		DrainTimeout: p.drainTimeout.String(),
 	}}
@@ -157,7 +157,7 @@ func (p *NodePool) createGroups(counts []int) ([]pulumi.Resource, error) {
 }
 
 func (p *NodePool) apply(ctx context.Context, before *gkefleet.Settings) error {
-	return p.plane.pools.With(p, p.drainTimeout, func(cloud *gkefleet.Cloud, pool shrink.Pool) error {
+	return p.plane.pools.With(p, p.drainTimeout, func(cloud *gkefleet.Cloud, pool nodegroup.Pool) error {
 		return cloud.Apply(ctx, pool, p.settings, *cmp.Or(before, &gkefleet.Settings{}))
 	})
 }

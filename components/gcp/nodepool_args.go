@@ -11,8 +11,8 @@ import (
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/gkefleet"
-	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/sizing"
 )
 

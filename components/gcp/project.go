@@ -9,8 +9,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // ProjectArgs configures a Project.

@@ -10,13 +10,13 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
+	"github.com/shoal-iac/shoal/internal/openshift/router"
+	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
+	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
 	"github.com/shoal-iac/shoal/internal/preflight"
-	"github.com/shoal-iac/shoal/internal/router"
-	"github.com/shoal-iac/shoal/internal/snocluster"
-	"github.com/shoal-iac/shoal/internal/snojoin"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 const surveyTimeout = 20 * time.Second

@@ -6,7 +6,7 @@ import (
 	"github.com/shoal-iac/shoal/components/openshift"
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/mockrun"
+	"github.com/shoal-iac/shoal/internal/testutil/mockrun"
 )
 
 func ExampleNewSnoWorkerJoin() {

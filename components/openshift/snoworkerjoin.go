@@ -8,13 +8,13 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
+	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/shrink"
-	"github.com/shoal-iac/shoal/internal/snocluster"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/vm"
+	"github.com/shoal-iac/shoal/internal/vsphere/vm"
 )
 
 // SnoWorkerJoinArgs configures a SnoWorkerJoin.
@@ -53,7 +53,7 @@ type SnoWorkerJoin struct {
 // NewSnoWorkerJoin checks the cluster, pins its router if that could move, and joins the workers.
 // It reads the cluster at once, so Kubeconfig must not wait for anything that is declared later.
 func NewSnoWorkerJoin(ctx *pulumi.Context, name string, args SnoWorkerJoinArgs, opts ...pulumi.ResourceOption) (*SnoWorkerJoin, error) {
-	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout)
+	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)
 	j := &SnoWorkerJoin{Ignition: pulumi.StringMap{}, name: name, args: args, kube: kubeapi.Connect(ctx.Context(), args.Kubeconfig)}
 	var problems problem.List
 	args.Spec.Validate("", &problems)

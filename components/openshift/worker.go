@@ -12,16 +12,16 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/bootdata"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
-	"github.com/shoal-iac/shoal/internal/names"
-	"github.com/shoal-iac/shoal/internal/nodecert"
+	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/nodemarks"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/snojoin"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/vm"
-	"github.com/shoal-iac/shoal/internal/workerboot"
+	"github.com/shoal-iac/shoal/internal/openshift/csr"
+	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
+	"github.com/shoal-iac/shoal/internal/openshift/workerboot"
+	"github.com/shoal-iac/shoal/internal/vsphere/bootdata"
+	"github.com/shoal-iac/shoal/internal/vsphere/vm"
 )
 
 type worker struct {
@@ -30,7 +30,7 @@ type worker struct {
 	// steps begins the name of each of its resources.
 	steps    string
 	host     workerboot.Host
-	expected nodecert.Worker
+	expected csr.Worker
 }
 
 // worker parses what validation has parsed before.
@@ -41,7 +41,7 @@ func (j *SnoWorkerJoin) worker(name string) *worker {
 	for _, server := range site.Nameservers {
 		host.Nameservers = append(host.Nameservers, netip.MustParseAddr(server))
 	}
-	return &worker{j, spec, j.name + "." + name, host, nodecert.Worker{Name: name, Address: host.Address.Addr()}}
+	return &worker{j, spec, j.name + "." + name, host, csr.Worker{Name: name, Address: host.Address.Addr()}}
 }
 
 func (w *worker) marks() nodemarks.Marks {

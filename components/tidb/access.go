@@ -7,10 +7,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shoal-iac/shoal/internal/kubeobject"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/tidbdoc"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
 func (c *TidbCluster) issueCertificates(secrets []pulumi.Resource) ([]pulumi.Resource, error) {
@@ -51,11 +51,11 @@ func (c *TidbCluster) expose(ready pulumi.Resource) error {
 	if c.doc.Monitoring == nil {
 		return nil
 	}
-	if c.GrafanaURL, err = c.webAddress(c.doc.GrafanaService(), "grafana", tidbdoc.GrafanaPort, ready); err != nil {
+	if c.GrafanaURL, err = c.webAddress(c.doc.GrafanaService(), "grafana", tidbobject.GrafanaPort, ready); err != nil {
 		return err
 	}
 	if c.doc.Monitoring.Dashboard {
-		c.DashboardURL, err = c.webAddress(c.doc.DashboardService(), "tidb-dashboard-exposed", tidbdoc.DashboardPort, ready)
+		c.DashboardURL, err = c.webAddress(c.doc.DashboardService(), "tidb-dashboard-exposed", tidbobject.DashboardPort, ready)
 	}
 	return err
 }

@@ -5,17 +5,17 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/kubeobject"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/tidbdoc"
-	"github.com/shoal-iac/shoal/internal/tidblive"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
 // SnapshotsDir is where snapshots go below an ObjectStore's Prefix. Only they may expire by age.
-const SnapshotsDir = tidbdoc.SnapshotsDir
+const SnapshotsDir = tidbobject.SnapshotsDir
 
 // StoreAccounts are the service accounts, in a database's Namespace, that need its ObjectStore.
-func StoreAccounts() []string { return []string{tidbdoc.JobAccount, tidbdoc.StoreAccount} }
+func StoreAccounts() []string { return []string{tidbobject.JobAccount, tidbobject.StoreAccount} }
 
 func (c *TidbCluster) grantStoreAccess() (_ []pulumi.Resource, err error) {
 	if !c.doc.UsesObjectStore() {

@@ -4,11 +4,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/kubeobject"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/tidbdoc"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
 // TidbClusterArgs configures a TidbCluster.
@@ -90,7 +90,7 @@ type TidbCluster struct {
 	run  *step.Run
 	name string
 	args TidbClusterArgs
-	doc  tidbdoc.Database
+	doc  tidbobject.Database
 	// home is the namespace, which everything else waits for.
 	home pulumi.Resource
 	// storeAccess is the accounts and rights that backup jobs run with.
@@ -100,11 +100,11 @@ type TidbCluster struct {
 // NewTidbCluster makes a database, and waits until it runs as specified. It should depend on
 // whatever provides its nodes, volumes and load balancers.
 func NewTidbCluster(ctx *pulumi.Context, name string, args TidbClusterArgs, opts ...pulumi.ResourceOption) (*TidbCluster, error) {
-	doc := tidbdoc.Database{Name: args.Name, Cluster: args.Spec.Defaulted(), Placements: args.Placements}
+	doc := tidbobject.Database{Name: args.Name, Cluster: args.Spec.Defaulted(), Placements: args.Placements}
 	if args.Store != nil {
 		doc.GoogleProject, doc.Endpoint = args.Store.GoogleProject, args.Store.Endpoint
 	}
-	c := &TidbCluster{Port: tidbdoc.SQLPort, InternalHost: doc.ServiceHost("sql"), name: name, args: args, doc: doc}
+	c := &TidbCluster{Port: tidbobject.SQLPort, InternalHost: doc.ServiceHost("sql"), name: name, args: args, doc: doc}
 	problems := c.validate()
 	if operator := args.Operator; operator != nil {
 		opts = append(opts, pulumi.Providers(operator.provider), step.After(operator.release))

@@ -8,19 +8,19 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/kubeapi"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/tidbdoc"
-	"github.com/shoal-iac/shoal/internal/tidblive"
-	"github.com/shoal-iac/shoal/internal/wait"
+	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
 // checkEdit holds a new goal against the running database, before anything of it is applied.
-func (c *TidbCluster) checkEdit(object map[string]any) (tidbdoc.Goal, pulumi.Resource, error) {
+func (c *TidbCluster) checkEdit(object map[string]any) (tidbobject.Goal, pulumi.Resource, error) {
 	name, goal := c.name+"/goal", c.doc.Goal(object)
-	last, err := step.Last[tidbdoc.Goal](c.run.State, name)
+	last, err := step.Last[tidbobject.Goal](c.run.State, name)
 	if err != nil {
 		return goal, nil, err
 	}
@@ -29,14 +29,14 @@ func (c *TidbCluster) checkEdit(object map[string]any) (tidbdoc.Goal, pulumi.Res
 			goal.Revision++
 		}
 	}
-	checked, err := step.New(c.run, name, step.Work[tidbdoc.Goal]{
+	checked, err := step.New(c.run, name, step.Work[tidbobject.Goal]{
 		Input: goal,
-		Check: func(ctx context.Context, _ *tidbdoc.Goal) error { return c.refuseConflicts(ctx, goal) },
+		Check: func(ctx context.Context, _ *tidbobject.Goal) error { return c.refuseConflicts(ctx, goal) },
 	}, pulumi.Parent(c))
 	return goal, checked, err
 }
 
-func (c *TidbCluster) refuseConflicts(ctx context.Context, goal tidbdoc.Goal) error {
+func (c *TidbCluster) refuseConflicts(ctx context.Context, goal tidbobject.Goal) error {
 	var conflicts *problem.List
 	database, err := c.live()
 	if err == nil {
@@ -53,10 +53,10 @@ func (c *TidbCluster) refuseConflicts(ctx context.Context, goal tidbdoc.Goal) er
 	return nil
 }
 
-func (c *TidbCluster) awaitGoal(goal tidbdoc.Goal, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
-	return step.New(c.run, c.name+"/ready", step.Work[tidbdoc.Goal]{
+func (c *TidbCluster) awaitGoal(goal tidbobject.Goal, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+	return step.New(c.run, c.name+"/ready", step.Work[tidbobject.Goal]{
 		Input: goal,
-		Apply: func(ctx context.Context, _ *tidbdoc.Goal) error {
+		Apply: func(ctx context.Context, _ *tidbobject.Goal) error {
 			return c.await(ctx, func(ctx context.Context, database tidblive.Database) error {
 				if err := database.Reached(ctx, goal); err != nil {
 					return err

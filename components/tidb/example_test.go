@@ -8,7 +8,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/mockrun"
+	"github.com/shoal-iac/shoal/internal/testutil/mockrun"
 )
 
 // kubeconfig would come from a ControlPlane, or from a secret in the configuration.

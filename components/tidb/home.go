@@ -7,20 +7,20 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/credentials"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
-	"github.com/shoal-iac/shoal/internal/kubeobject"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/tidbdoc"
-	"github.com/shoal-iac/shoal/internal/tidblive"
-	"github.com/shoal-iac/shoal/internal/wait"
+	"github.com/shoal-iac/shoal/internal/base/pki"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
+	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
 const eraseTimeout = 15 * time.Minute
 
 // Namespace is where the database with this Name lives.
-func Namespace(name string) string { return tidbdoc.NamespaceOf(name) }
+func Namespace(name string) string { return tidbobject.NamespaceOf(name) }
 
 func (c *TidbCluster) live() (tidblive.Database, error) {
 	client, err := c.args.Operator.kube()
@@ -54,14 +54,14 @@ func (c *TidbCluster) createHome(checked pulumi.Resource) ([]pulumi.Resource, er
 	if err != nil {
 		return nil, err
 	}
-	c.RootPassword, c.GrafanaPassword = set.MapIndex(pulumi.String(credentials.RootPassword)), set.MapIndex(pulumi.String(credentials.GrafanaPassword))
-	c.CACertificate = pulumi.Unsecret(set.MapIndex(pulumi.String(credentials.CACertificate))).(pulumi.StringOutput)
+	c.RootPassword, c.GrafanaPassword = set.MapIndex(pulumi.String(pki.RootPassword)), set.MapIndex(pulumi.String(pki.GrafanaPassword))
+	c.CACertificate = pulumi.Unsecret(set.MapIndex(pulumi.String(pki.CACertificate))).(pulumi.StringOutput)
 	hidden := kubeobject.HiddenData()
 	all, err := c.declare("credentials", kubeobject.Args{Object: c.doc.Secret(c.doc.CredentialsSecret()), Late: kubeobject.SecretData(set), Kept: true}, hidden)
 	if err != nil {
 		return nil, err
 	}
-	rootOnly := pulumi.StringMap{credentials.RootPassword: c.RootPassword}.ToStringMapOutput()
+	rootOnly := pulumi.StringMap{pki.RootPassword: c.RootPassword}.ToStringMapOutput()
 	root, err := c.declare("root-password", kubeobject.Args{Object: c.doc.Secret(c.doc.RootSecret()), Late: kubeobject.SecretData(rootOnly)}, hidden)
 	return []pulumi.Resource{all, root}, err
 }
@@ -69,7 +69,7 @@ func (c *TidbCluster) createHome(checked pulumi.Resource) ([]pulumi.Resource, er
 // credentials are made once, and then come from the state.
 func (c *TidbCluster) credentials(after *pulumi.Stash, protect pulumi.ResourceOption) (pulumi.StringMapOutput, error) {
 	name := c.name + "/secrets"
-	last, err := step.Last[credentials.Set](c.run.State, name)
+	last, err := step.Last[pki.Set](c.run.State, name)
 	if err != nil {
 		return pulumi.StringMapOutput{}, err
 	}
@@ -91,7 +91,7 @@ func (c *TidbCluster) credentials(after *pulumi.Stash, protect pulumi.ResourceOp
 	return pulumi.ToSecret(set).(pulumi.StringMapOutput), nil
 }
 
-func (c *TidbCluster) keptOrNewCredentials(ctx context.Context) (credentials.Set, error) {
+func (c *TidbCluster) keptOrNewCredentials(ctx context.Context) (pki.Set, error) {
 	if !c.run.DryRun() {
 		database, err := c.live()
 		if err != nil {
@@ -101,7 +101,7 @@ func (c *TidbCluster) keptOrNewCredentials(ctx context.Context) (credentials.Set
 			return kept, err
 		}
 	}
-	return credentials.Generate(c.doc.Name)
+	return pki.Generate(c.doc.Name)
 }
 
 // erase runs on destroy, once the cluster is gone and while the storage driver is still there.

@@ -17,9 +17,9 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/chart"
 	"github.com/shoal-iac/shoal/internal/crds"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 const upstreamCRDs = "https://raw.githubusercontent.com/pingcap/tidb-operator/{version}/manifests/crd.yaml"

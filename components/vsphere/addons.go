@@ -12,13 +12,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/shoal-iac/shoal/internal/base/names"
 	"github.com/shoal-iac/shoal/internal/chart"
-	"github.com/shoal-iac/shoal/internal/kubeadmlive"
-	"github.com/shoal-iac/shoal/internal/kubeobject"
-	"github.com/shoal-iac/shoal/internal/manifest"
-	"github.com/shoal-iac/shoal/internal/names"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/vspheredoc"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/manifest"
+	"github.com/shoal-iac/shoal/internal/vsphere/cloudconfig"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadmlive"
 )
 
 const csiController = "vsphere-csi-controller"
@@ -26,7 +26,7 @@ const csiController = "vsphere-csi-controller"
 func (c *ControlPlane) installAddons() error {
 	spec, place := c.args.Spec, c.args.Environment.args.Spec
 	child := pulumi.Composite(pulumi.Parent(c), pulumi.Provider(c.Provider), step.After(c.Provider))
-	access := vspheredoc.Access{VCenter: place.VCenter, Datacenter: place.Datacenter, Thumbprint: spec.Addons.Thumbprint, ClusterID: c.ClusterName, VIP: spec.Endpoint.VIP}
+	access := cloudconfig.Access{VCenter: place.VCenter, Datacenter: place.Datacenter, Thumbprint: spec.Addons.Thumbprint, ClusterID: c.ClusterName, VIP: spec.Endpoint.VIP}
 
 	_, err := step.New(c.run, c.name+"/proxy", step.Work[string]{Input: c.cluster.Release, Apply: func(ctx context.Context, _ *string) error {
 		return c.until(ctx, c, apiTimeout, func(ctx context.Context, live kubeadmlive.Cluster) error {
@@ -54,7 +54,7 @@ func (c *ControlPlane) installAddons() error {
 	return c.installCSI(access, pulumi.Composite(child, step.After(network, provider)))
 }
 
-func (c *ControlPlane) installCloudProvider(access vspheredoc.Access, child pulumi.ResourceOption) (pulumi.Resource, error) {
+func (c *ControlPlane) installCloudProvider(access cloudconfig.Access, child pulumi.ResourceOption) (pulumi.Resource, error) {
 	secret, err := c.keepPassword("cloud-secret", access.ProviderSecret(), child)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (c *ControlPlane) installCloudProvider(access vspheredoc.Access, child pulu
 }
 
 // keepPassword patches a Secret, so that a new password is never a moment without one.
-func (c *ControlPlane) keepPassword(name string, secret vspheredoc.Secret, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+func (c *ControlPlane) keepPassword(name string, secret cloudconfig.Secret, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
 	data := c.args.Environment.args.Password.ToStringOutput().ApplyT(secret.Data).(pulumi.StringMapOutput)
 	return kubeobject.New(c.run.Context, c.name+"/"+name, kubeobject.Args{Object: secret.Object, Late: kubeobject.SecretData(data), Kept: true},
 		append(opts, kubeobject.HiddenData())...)
@@ -86,9 +86,9 @@ type driver struct {
 	Replicas int    `json:"replicas"`
 }
 
-func (c *ControlPlane) installCSI(access vspheredoc.Access, child pulumi.ResourceOption) error {
+func (c *ControlPlane) installCSI(access cloudconfig.Access, child pulumi.ResourceOption) error {
 	home, err := kubeobject.New(c.run.Context, c.name+"/csi-namespace", kubeobject.Args{Kept: true, Object: corev1.Namespace{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: vspheredoc.CSINamespace},
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: metav1.ObjectMeta{Name: cloudconfig.CSINamespace},
 	}}, child)
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (d driver) fetch(ctx context.Context) ([]unstructured.Unstructured, error) 
 }
 
 func csiRuns(ctx context.Context, live kubeadmlive.Cluster) error {
-	controller, err := live.AppsV1().Deployments(vspheredoc.CSINamespace).Get(ctx, csiController, metav1.GetOptions{})
+	controller, err := live.AppsV1().Deployments(cloudconfig.CSINamespace).Get(ctx, csiController, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}

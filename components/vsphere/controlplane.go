@@ -13,14 +13,14 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/kubeadm"
-	"github.com/shoal-iac/shoal/internal/kubeadmlive"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/shrink"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/wait"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadm"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadmlive"
 )
 
 // apiTimeout covers the API's move from one member to another.
@@ -86,7 +86,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if args.Environment == nil {
 		return nil, step.Missing(name, "Environment")
 	}
-	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout)
+	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)
 	c := &ControlPlane{name: name, args: args}
 	var err error
 	if c.run, err = step.Component(ctx, "shoal:vsphere:ControlPlane", name, c, c.validate(), append(opts, step.After(args.Environment))...); err != nil {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/vm"
-	"github.com/shoal-iac/shoal/internal/vspheresdk"
+	"github.com/shoal-iac/shoal/internal/vsphere/vm"
+	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
 // EnvironmentArgs configures an Environment.

@@ -6,7 +6,7 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/vsphere"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/mockrun"
+	"github.com/shoal-iac/shoal/internal/testutil/mockrun"
 )
 
 // Each example builds on those above it, through these functions.

@@ -8,11 +8,11 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/kubeadm"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/release"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/vspheresdk"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadm"
+	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
 // createMembers declares the control plane's VMs. Each waits for the one before it, as etcd takes
@@ -130,7 +130,7 @@ func (c *ControlPlane) checkReached() error {
 			return fmt.Errorf("%s: %s: the cluster was started with %q, and cannot change it; use that, or make a new cluster", c.name, key, last.Fixed[key])
 		}
 	}
-	if ahead := release.Minor(c.cluster.Release) - release.Minor(last.Release); ahead < 0 || ahead > 1 {
+	if ahead := versions.Minor(c.cluster.Release) - versions.Minor(last.Release); ahead < 0 || ahead > 1 {
 		return fmt.Errorf("%s: kubernetesVersion: the control plane has reached %s, and cannot go back or skip a minor; use that minor or the next", c.name, last.Release)
 	}
 	return nil

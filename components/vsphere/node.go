@@ -11,15 +11,15 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/bootdata"
-	"github.com/shoal-iac/shoal/internal/kubeadm"
-	"github.com/shoal-iac/shoal/internal/kubeadmlive"
-	"github.com/shoal-iac/shoal/internal/names"
+	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/nodemarks"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/vm"
-	"github.com/shoal-iac/shoal/internal/vspheresdk"
+	"github.com/shoal-iac/shoal/internal/vsphere/bootdata"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadm"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadmlive"
+	"github.com/shoal-iac/shoal/internal/vsphere/vm"
+	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
 const joinTimeout = 20 * time.Minute

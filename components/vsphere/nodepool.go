@@ -10,13 +10,13 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/kubeadmlive"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/nodemarks"
-	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/shrink"
-	"github.com/shoal-iac/shoal/internal/step"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadmlive"
 )
 
 // NodePoolArgs configures a NodePool.
@@ -69,7 +69,7 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 		return nil, err
 	}
 
-	timeout := cmp.Or(args.DrainTimeout, shrink.DefaultDrainTimeout)
+	timeout := cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)
 	c.drainTimeouts.Store(name, timeout)
 	marks := nodemarks.Marks{Labels: plain.Union(spec.Labels, p.NodeSelector), Taints: spec.Taints}
 	workers, joined := make([]node, size), make([]pulumi.Resource, size)

@@ -10,11 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shoal-iac/shoal/internal/drain"
-	"github.com/shoal-iac/shoal/internal/kubeadmlive"
-	"github.com/shoal-iac/shoal/internal/kubeapi"
-	"github.com/shoal-iac/shoal/internal/step"
-	"github.com/shoal-iac/shoal/internal/vspheresdk"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/drain"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadmlive"
+	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
 // beforeDelete sees each VM that is removed or replaced. A cluster that is itself dropped has no

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shoal-iac/shoal/internal/gcpapi"
-	"github.com/shoal-iac/shoal/internal/shrink"
-	"github.com/shoal-iac/shoal/internal/wait"
+	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 )
 
 const operationTimeout = 20 * time.Minute
@@ -91,7 +91,7 @@ func (s Survey) pick(names []string) (groups []instanceGroup, counts []int, err 
 	for _, name := range names {
 		pool, exists := s[name]
 		if !exists {
-			return nil, nil, fmt.Errorf("node pool %s %w", name, shrink.ErrMissing)
+			return nil, nil, fmt.Errorf("node pool %s %w", name, nodegroup.ErrMissing)
 		}
 		for _, group := range pool.zones {
 			groups, counts = append(groups, group), append(counts, group.target)
@@ -117,7 +117,7 @@ func (s Survey) CountIn(zone string, names []string) int {
 func (*Cloud) GroupLabel() string { return "cloud.google.com/gke-nodepool" }
 
 // Inspect gives the machines of the plan's node pools, zone by zone.
-func (c *Cloud) Inspect(ctx context.Context, plan shrink.Plan) (held shrink.Holding, err error) {
+func (c *Cloud) Inspect(ctx context.Context, plan nodegroup.Plan) (held nodegroup.Holding, err error) {
 	survey, err := c.surveyOf(ctx, plan.Groups)
 	if err != nil {
 		return held, err
@@ -126,13 +126,13 @@ func (c *Cloud) Inspect(ctx context.Context, plan shrink.Plan) (held shrink.Hold
 	if err != nil {
 		return held, err
 	}
-	held = shrink.Holding{Counts: counts, Instances: make([][]string, len(groups))}
+	held = nodegroup.Holding{Counts: counts, Instances: make([][]string, len(groups))}
 	for i, group := range groups {
 		if held.Instances[i], err = c.instances(ctx, group); err != nil {
 			return held, err
 		}
 	}
-	held.Remove = func(ctx context.Context, surplus []shrink.Machine, progress wait.Report) error {
+	held.Remove = func(ctx context.Context, surplus []nodegroup.Machine, progress wait.Report) error {
 		for _, one := range surplus {
 			progress("removing " + one.ID)
 			group := groups[one.Group]

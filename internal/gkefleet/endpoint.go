@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/shoal-iac/shoal/internal/wait"
+	"github.com/shoal-iac/shoal/internal/base/wait"
 )
 
 // OpenEndpoint gives a private cluster its public endpoint, which admits only the authorised networks.

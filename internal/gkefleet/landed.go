@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/release"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 )
 
 // Nodes is the settings for which GKE recreates a pool's nodes, as its API spells them.
@@ -48,7 +48,7 @@ func (c *Cloud) Confirm(ctx context.Context, track Track) error {
 		return err
 	}
 	running, channel := minorOf(cluster.CurrentMasterVersion), strings.ToLower(cluster.ReleaseChannel.Channel)
-	if release.Older(running, track.Version) || channel != track.Channel {
+	if versions.Older(running, track.Version) || channel != track.Channel {
 		return fmt.Errorf("the cluster runs %s in the %s channel, not %s in %s; run `pulumi up --refresh`, or upgrade it with gcloud", running, channel, track.Version, track.Channel)
 	}
 	return nil

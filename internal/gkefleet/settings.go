@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/shoal-iac/shoal/internal/shrink"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // Settings is what a pool asks of its running node pools.
 type Settings struct {
-	shrink.Plan
+	nodegroup.Plan
 	Nodes Nodes `json:"nodes"`
 	// Repairs goes up when the sizes have drifted, which makes the engine apply the settings again.
 	Repairs int `json:"repairs,omitempty"`
@@ -24,7 +24,7 @@ func (s Settings) Drifted(survey Survey) bool {
 }
 
 // Apply checks that the nodes' settings have landed, adds machines, and waits until those are ready. It removes none.
-func (c *Cloud) Apply(ctx context.Context, pool shrink.Pool, now, before Settings) error {
+func (c *Cloud) Apply(ctx context.Context, pool nodegroup.Pool, now, before Settings) error {
 	survey, err := c.surveyOf(ctx, now.Groups)
 	if err != nil {
 		return err

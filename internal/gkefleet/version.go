@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shoal-iac/shoal/internal/gcpapi"
+	"github.com/shoal-iac/shoal/internal/base/versions"
+	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
 )
 
 // Track is the oldest minor version that a cluster may run, and where its upgrades come from.
@@ -30,7 +30,7 @@ func (c *Cloud) Conflicts(ctx context.Context, now Track, old *Track) (*problem.
 		return nil, err
 	}
 	problems, running := &problem.List{}, minorOf(cluster.CurrentMasterVersion)
-	ahead := release.Older(now.Version, running)
+	ahead := versions.Older(now.Version, running)
 	switch {
 	case ahead && old != nil && old.Version != now.Version:
 		problems.Add("kubernetesVersion", "GKE has already upgraded the cluster to %s, and would ignore %s; use %[1]q", running, now.Version)
@@ -62,4 +62,4 @@ func (c *Cloud) minorsIn(ctx context.Context, channel string) ([]string, error) 
 	return slices.Compact(minors), err
 }
 
-func minorOf(version string) string { return fmt.Sprint("1.", release.Minor(version)) }
+func minorOf(version string) string { return fmt.Sprint("1.", versions.Minor(version)) }

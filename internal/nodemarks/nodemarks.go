@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
 // ownMarks holds what was last set, so that only that is ever taken away.

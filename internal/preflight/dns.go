@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
-	"github.com/shoal-iac/shoal/internal/snocluster"
+	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
 )
 
 const queryTries, queryTimeout = 3, 2 * time.Second

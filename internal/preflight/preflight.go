@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
-	"github.com/shoal-iac/shoal/internal/router"
-	"github.com/shoal-iac/shoal/internal/snocluster"
+	"github.com/shoal-iac/shoal/internal/openshift/router"
+	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
 )
 
 // defaultMaxPods is the kubelet's limit on OpenShift.

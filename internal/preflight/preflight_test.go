@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
+	"github.com/shoal-iac/shoal/internal/openshift/router"
+	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
 	"github.com/shoal-iac/shoal/internal/preflight"
-	"github.com/shoal-iac/shoal/internal/router"
-	"github.com/shoal-iac/shoal/internal/snocluster"
 )
 
 // world is a sound cluster and site until a test edits it.

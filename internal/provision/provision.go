@@ -10,10 +10,10 @@ import (
 
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/backups"
-	"github.com/shoal-iac/shoal/internal/names"
+	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/site/backups"
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/step"
 )
 
 // Site is what a platform offers its databases.

@@ -15,11 +15,11 @@ import (
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/golden"
-	"github.com/shoal-iac/shoal/internal/guard"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/stackfile/guard"
+	"github.com/shoal-iac/shoal/internal/testutil/golden"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 const referenceIntro = `# Reference

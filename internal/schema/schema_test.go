@@ -15,11 +15,11 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/golden"
+	"github.com/shoal-iac/shoal/internal/cli/starter"
 	"github.com/shoal-iac/shoal/internal/schema"
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
-	"github.com/shoal-iac/shoal/internal/starter"
+	"github.com/shoal-iac/shoal/internal/testutil/golden"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 // generator follows the stack file's decoder, which takes more spellings than encoding/json does.

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
 const namespace = "shoal:"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 // The expected values are what `pulumi config --json` of CLI 3.277 gives.

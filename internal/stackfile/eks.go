@@ -7,8 +7,8 @@ import (
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/instance"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/ec2facts"
 )
 
 // eksDefaults follows PingCAP's guide for EKS. Monitoring is on x86, as not all of its images are
@@ -71,8 +71,8 @@ func (eks) dedicate(pool *nodespec.Assigned, role tidbspec.Role) {
 }
 
 func (eks) room(machine nodespec.Machine) (room, bool) {
-	milliCPU, mib := instance.Describe(machine.InstanceType).Room()
-	return room{milliCPU, mib}, instance.Name.MatchString(machine.InstanceType)
+	milliCPU, mib := ec2facts.DescribeType(machine.InstanceType).Room()
+	return room{milliCPU, mib}, ec2facts.TypeName.MatchString(machine.InstanceType)
 }
 
 func (e eks) validate(at problem.Path, tags map[string]string, problems *problem.List) {

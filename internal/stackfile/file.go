@@ -13,8 +13,8 @@ import (
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 

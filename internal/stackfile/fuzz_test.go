@@ -6,11 +6,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/shoal-iac/shoal/internal/graph"
-	"github.com/shoal-iac/shoal/internal/guard"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/cli/graph"
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/stackfile/guard"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 // FuzzLoad requires a verdict on any file, and that a valid one survives its record and is no edit of itself.

@@ -6,8 +6,8 @@ import (
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/machinetype"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/gcefacts"
 )
 
 type gke struct{ Site }
@@ -43,8 +43,8 @@ func (gke) secrets() []Secret  { return nil }
 func (gke) dedicate(pool *nodespec.Assigned, _ tidbspec.Role) { pool.Zonal = true }
 
 func (gke) room(machine nodespec.Machine) (room, bool) {
-	milliCPU, mib := machinetype.Describe(machine.InstanceType).Room()
-	return room{milliCPU, mib}, machinetype.Name.MatchString(machine.InstanceType)
+	milliCPU, mib := gcefacts.DescribeType(machine.InstanceType).Room()
+	return room{milliCPU, mib}, gcefacts.TypeName.MatchString(machine.InstanceType)
 }
 
 func (g gke) validate(at problem.Path, tags map[string]string, problems *problem.List) {
@@ -88,7 +88,7 @@ func (g gke) validateVolume(at problem.Path, part tidbspec.Part, problems *probl
 	if part.Nodes != nil {
 		machine = *part.Nodes
 	}
-	if machinetype.Describe(machine.InstanceType).Hyperdisk {
+	if gcefacts.DescribeType(machine.InstanceType).Hyperdisk {
 		problems.Add(at.Field("class"), "is missing, and %s cannot attach SSD persistent disks; name a Hyperdisk class, or use a type such as n2-standard-16", machine.InstanceType)
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 // rule is an edit, the path of the problem that it causes, and part of the remedy.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 func TestOtherWaysOfSavingGiveTheSameFile(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 

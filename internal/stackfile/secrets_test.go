@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 func TestSecretsComeFromTheirKeysOrTheEnvironment(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 // keysOf lists every path of a type, with the base file's names for the keys of maps of blocks.

@@ -8,7 +8,7 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 

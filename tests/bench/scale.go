@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/shoal-iac/shoal/internal/stackfile/stacktest"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 	"github.com/shoal-iac/shoal/tests/sandbox"
 	"github.com/shoal-iac/shoal/tests/sandbox/fault"
 )

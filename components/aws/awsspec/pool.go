@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/instance"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/ec2facts"
 )
 
 // Pool is a node pool, with what its use implies.
@@ -30,7 +30,7 @@ type Group struct {
 
 // Groups lists the groups of a defaulted pool.
 func (p Pool) Groups() []Group {
-	group := Group{Zones: p.Zones, Image: instance.Describe(p.InstanceType).Image, Spot: p.Spot, Role: p.Role}
+	group := Group{Zones: p.Zones, Image: ec2facts.DescribeType(p.InstanceType).Image, Spot: p.Spot, Role: p.Role}
 	if len(p.FallbackTypes) > 0 {
 		group.Types = append([]string{p.InstanceType}, p.FallbackTypes...)
 	}
@@ -70,18 +70,18 @@ func (p Pool) Validate(at problem.Path, zones []string, version string, tags map
 }
 
 func (p Pool) validateTypes(at problem.Path, problems *problem.List) {
-	problems.Require(at.Field("instanceType"), p.InstanceType, instance.Name, "an EC2 instance type", "m7g.xlarge")
-	main := instance.Describe(p.InstanceType)
+	problems.Require(at.Field("instanceType"), p.InstanceType, ec2facts.TypeName, "an EC2 instance type", "m7g.xlarge")
+	main := ec2facts.DescribeType(p.InstanceType)
 	problems.Distinct(at.Field("fallbackTypes"), append([]string{p.InstanceType}, p.FallbackTypes...))
 	for i, name := range p.FallbackTypes {
 		at := at.Field("fallbackTypes").Index(i)
-		problems.Require(at, name, instance.Name, "an EC2 instance type", "m6g.xlarge")
-		if image := instance.Describe(name).Image; image != "" && main.Image != "" && image != main.Image {
+		problems.Require(at, name, ec2facts.TypeName, "an EC2 instance type", "m6g.xlarge")
+		if image := ec2facts.DescribeType(name).Image; image != "" && main.Image != "" && image != main.Image {
 			problems.Add(at, "%s boots %s but %s boots %s, and a group has one image; use types of one architecture", name, image, p.InstanceType, main.Image)
 		}
 	}
 	for _, name := range append([]string{p.InstanceType}, p.FallbackTypes...) {
-		if p.LocalDisks && !instance.Describe(name).LocalDisks {
+		if p.LocalDisks && !ec2facts.DescribeType(name).LocalDisks {
 			problems.Add(at.Field("instanceType"), "%s has no local disks; use a type that has, such as i4g.4xlarge", name)
 		}
 	}

@@ -2,10 +2,10 @@ package awsspec
 
 import (
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/poolimpact"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
+	"github.com/shoal-iac/shoal/internal/rules/poolimpact"
 )
 
 var groupsOf poolimpact.Groups[Group] = func(p nodespec.Assigned) []Group { return Pool(p).Groups() }
@@ -65,7 +65,7 @@ func (p Pool) NewGroups(old Pool) int {
 }
 
 func lowersVersion(old, now nodespec.Assigned) change.Verdict {
-	if release.Older(now.KubernetesVersion, old.KubernetesVersion) {
+	if versions.Older(now.KubernetesVersion, old.KubernetesVersion) {
 		return change.Is(change.Refused, "the nodes run %s and EKS cannot take a group back; keep %[1]q", old.KubernetesVersion)
 	}
 	return change.Verdict{}
@@ -75,7 +75,7 @@ func changesImage(old, now nodespec.Assigned) change.Verdict {
 	switch {
 	case now.ImageVersion == "":
 		return change.Is(change.InPlace, "nodes keep their image until they next roll, and then take the newest")
-	case release.Older(now.ImageVersion, old.ImageVersion):
+	case versions.Older(now.ImageVersion, old.ImageVersion):
 		return change.Is(change.Refused, "the nodes run %s and EKS cannot take a group back; rename the pool to get new nodes on the older image", old.ImageVersion)
 	}
 	return change.Verdict{}

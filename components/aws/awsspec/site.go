@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
 // Site is the eks block of a stack file.

@@ -3,9 +3,9 @@ package awsspec
 import (
 	"slices"
 
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/plain"
-	"github.com/shoal-iac/shoal/internal/release"
 )
 
 const (
@@ -103,19 +103,19 @@ func swapsSubnet(old, now Site) change.Verdict {
 
 func skipsCNIMinor(old, now Site) change.Verdict {
 	from, to := old.Addons.VpcCNI, now.Addons.VpcCNI
-	if from != "" && to != "" && release.Minor(to) > release.Minor(from)+1 {
-		return change.Is(change.Refused, "the CNI moves one minor at a time; go to a v1.%d release first", release.Minor(from)+1)
+	if from != "" && to != "" && versions.Minor(to) > versions.Minor(from)+1 {
+		return change.Is(change.Refused, "the CNI moves one minor at a time; go to a v1.%d release first", versions.Minor(from)+1)
 	}
 	return change.Verdict{}
 }
 
 // UpgradeImpact is the verdict on a new control plane version, where it is not a plain upgrade.
 func UpgradeImpact(old, now string) change.Verdict {
-	switch step := release.Minor(now) - release.Minor(old); {
+	switch step := versions.Minor(now) - versions.Minor(old); {
 	case step < 0:
 		return change.Is(change.Refused, "the cluster runs %s and an update cannot lower that; keep %[1]q, or use EKS's own rollback within 7 days of the upgrade and then run `pulumi refresh`", old)
 	case step > 1:
-		return change.Is(change.Refused, `EKS upgrades one minor at a time, and the cluster runs %s; go to "1.%d" first`, old, release.Minor(old)+1)
+		return change.Is(change.Refused, `EKS upgrades one minor at a time, and the cluster runs %s; go to "1.%d" first`, old, versions.Minor(old)+1)
 	}
 	return change.Verdict{}
 }

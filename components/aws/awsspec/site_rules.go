@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
 	"github.com/shoal-iac/shoal/internal/subnets"
 )
 
@@ -192,7 +192,7 @@ func (c ControlPlane) ValidateVersion(at, kubeProxy problem.Path, version string
 		return
 	}
 	// This floor stays where it is: a stack that was deployed must still open.
-	if release.Older(version, "1.32") {
+	if versions.Older(version, "1.32") {
 		problems.Add(at, `EKS no longer offers %s; use "1.32" or later`, version)
 	}
 	if proxy := c.Addons.KubeProxy; addonVersion.MatchString(proxy) && !withinSkew(proxy, version) {
@@ -202,7 +202,7 @@ func (c ControlPlane) ValidateVersion(at, kubeProxy problem.Path, version string
 
 // withinSkew is Kubernetes' rule for what runs on nodes: up to three minors behind, never ahead.
 func withinSkew(node, controlPlane string) bool {
-	lag := release.Minor(controlPlane) - release.Minor(node)
+	lag := versions.Minor(controlPlane) - versions.Minor(node)
 	return lag >= 0 && lag <= 3
 }
 

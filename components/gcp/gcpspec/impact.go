@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/poolimpact"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
+	"github.com/shoal-iac/shoal/internal/rules/poolimpact"
 )
 
 // SiteImpact says what editing each field of a Site does.
@@ -45,11 +45,11 @@ func withNewNetwork(old, now Site) change.Verdict {
 
 // UpgradeImpact is the verdict on a new kubernetesVersion.
 func UpgradeImpact(old, now string) change.Verdict {
-	switch step := release.Minor(now) - release.Minor(old); {
+	switch step := versions.Minor(now) - versions.Minor(old); {
 	case step < 0:
 		return change.Is(change.Refused, "the cluster runs %s or later, and GKE would ignore a lower version; use %[1]q", old)
 	case step > 1:
-		return change.Is(change.Refused, `GKE upgrades one minor at a time; go to "1.%d" first, or if GKE has already done that, run `+"`pulumi refresh`", release.Minor(old)+1)
+		return change.Is(change.Refused, `GKE upgrades one minor at a time; go to "1.%d" first, or if GKE has already done that, run `+"`pulumi refresh`", versions.Minor(old)+1)
 	}
 	return change.Is(change.Rolling, "the control plane is upgraded now, and GKE upgrades the nodes in its maintenance windows")
 }

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/shoal-iac/shoal/internal/machinetype"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
+	"github.com/shoal-iac/shoal/internal/rules/gcefacts"
 )
 
 const maxInt = math.MaxInt32
@@ -95,11 +95,11 @@ func (p Pool) NodeSysctls() map[string]string {
 }
 
 func (p Pool) validateLinux(at problem.Path, version string, problems *problem.List) {
-	machine := machinetype.Describe(p.InstanceType)
+	machine := gcefacts.DescribeType(p.InstanceType)
 	problems.OneOf(at.Field("cgroupMode"), p.CgroupMode, "v2", "v1")
 	switch at := at.Field("cgroupMode"); {
 	case p.CgroupMode != "v1":
-	case machine.Arm || !release.Older(version, "1.35"):
+	case machine.Arm || !versions.Older(version, "1.35"):
 		problems.Add(at, `GKE has no cgroup v1 on Arm, or from 1.35; use "v2"`)
 	default:
 		problems.Warn(at, `GKE removes cgroup v1 in 1.35, and upgrades by itself; move to "v2"`)
@@ -120,7 +120,7 @@ func (p Pool) validateLinux(at problem.Path, version string, problems *problem.L
 	if key := "vm.overcommit_memory"; p.Sysctls[key] == "2" && machine.MiB > 0 && machine.MiB < 15<<10 {
 		problems.Add(at.Field("sysctls").Key(key), "GKE does not support 2 on machines with less than 15 GB; remove it, or use a larger instanceType")
 	}
-	if key := "net.ipv4.tcp_congestion_control"; p.Sysctls[key] != "" && release.Older(version, "1.34") {
+	if key := "net.ipv4.tcp_congestion_control"; p.Sysctls[key] != "" && versions.Older(version, "1.34") {
 		problems.Add(at.Field("sysctls").Key(key), `needs GKE 1.34; remove it, or raise kubernetesVersion`)
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/machinetype"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/gcefacts"
 )
 
 // Pool is a node pool, with what its use implies.
@@ -42,7 +42,7 @@ const defaultMaxPods = 110
 // when they are left out, and keeps the old value of others.
 func DefaultedMachine(m nodespec.Machine, zones []string) nodespec.Machine {
 	m = m.Defaulted(zones, "")
-	if machinetype.Describe(m.InstanceType).Hyperdisk {
+	if gcefacts.DescribeType(m.InstanceType).Hyperdisk {
 		m.Disk.Type = cmp.Or(m.Disk.Type, "hyperdisk-balanced")
 	}
 	m.Disk.Type = cmp.Or(m.Disk.Type, "pd-balanced")
@@ -57,7 +57,7 @@ func DefaultedMachine(m nodespec.Machine, zones []string) nodespec.Machine {
 
 // Groups lists the GKE node pools of a defaulted pool.
 func (p Pool) Groups() []Group {
-	machine := machinetype.Describe(p.InstanceType)
+	machine := gcefacts.DescribeType(p.InstanceType)
 	group := Group{p.Zones, machine.Arm, machine.Hyperdisk, p.Spot, p.Role, p.LocalSSDs, p.maxPods()}
 	if !p.Zonal {
 		return []Group{group}
@@ -81,7 +81,7 @@ func (p Pool) PodAddresses() int {
 
 // NodeTaints are the pool's own, and the one that GKE gives every Arm node.
 func (p Pool) NodeTaints() []nodespec.Taint {
-	if !machinetype.Describe(p.InstanceType).Arm {
+	if !gcefacts.DescribeType(p.InstanceType).Arm {
 		return p.Taints
 	}
 	return append(slices.Clone(p.Taints), nodespec.Taint{Key: "kubernetes.io/arch", Value: "arm64", Effect: "NoSchedule"})
@@ -97,7 +97,7 @@ func (p Pool) Validate(at problem.Path, zones []string, version string, problems
 			problems.Add(at.Field("zones"), "%q is not one of the site's zones; use some of %v", zone, zones)
 		}
 	}
-	problems.Require(at.Field("instanceType"), p.InstanceType, machinetype.Name, "a Compute Engine machine type", "n2-standard-4")
+	problems.Require(at.Field("instanceType"), p.InstanceType, gcefacts.TypeName, "a Compute Engine machine type", "n2-standard-4")
 	problems.Match(at.Field("role"), p.Role, serviceAccount, "a service account's address", exampleAccount)
 	p.validateSize(at, problems)
 	p.validateDisks(at, problems)
@@ -125,14 +125,14 @@ func (p Pool) validateDisks(at problem.Path, problems *problem.List) {
 	if mib := p.Disk.Size.MiB(); mib < 10<<10 || mib > 64<<20 || mib%1024 != 0 {
 		problems.Add(at.Field("disk.size"), `%q is not a size that GKE gives; use whole gibibytes from "10Gi" to "64Ti"`, p.Disk.Size)
 	}
-	machine := machinetype.Describe(p.InstanceType)
+	machine := gcefacts.DescribeType(p.InstanceType)
 	if machine.Hyperdisk {
 		problems.OneOf(at.Field("disk.type"), p.Disk.Type, "hyperdisk-balanced")
 	} else {
 		problems.OneOf(at.Field("disk.type"), p.Disk.Type, "pd-balanced", "pd-ssd", "pd-standard")
 	}
 	switch at := at.Field("localSsds"); {
-	case p.LocalSSDs == 0 || !machinetype.Name.MatchString(p.InstanceType):
+	case p.LocalSSDs == 0 || !gcefacts.TypeName.MatchString(p.InstanceType):
 	case machine.BundlesSSDs:
 		problems.Add(at, "%s comes with a fixed number of local SSDs, which GKE uses by itself; remove it", p.InstanceType)
 	case !machine.ChoosesSSDs:

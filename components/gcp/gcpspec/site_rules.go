@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
 )
 
 var (
@@ -149,7 +149,7 @@ func ValidateVersion(at problem.Path, version string, problems *problem.List) {
 	}
 	problems.Require(at, version, minorVersion, "a Kubernetes minor version", "1.35")
 	// This floor stays where it is: a stack that was deployed must still open.
-	if minorVersion.MatchString(version) && release.Older(version, "1.33") {
+	if minorVersion.MatchString(version) && versions.Older(version, "1.33") {
 		problems.Add(at, `no release channel offers %s; use "1.33" or later`, version)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 

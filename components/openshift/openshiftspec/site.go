@@ -8,7 +8,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
 // Site is the sno block of a stack file: the workers of a cluster that exists.

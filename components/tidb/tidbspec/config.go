@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 

@@ -1,10 +1,10 @@
 package tidbspec
 
 import (
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
 )
 
 const (
@@ -113,7 +113,7 @@ func (p Part) removal() change.Verdict {
 
 // Downgrade is the refusal of an older version, or the zero Verdict.
 func Downgrade(running, wanted string) change.Verdict {
-	if release.Older(wanted, running) {
+	if versions.Older(wanted, running) {
 		return change.Is(change.Refused, "the cluster has run %s and TiDB cannot be downgraded, not even by a patch; keep %[1]s, or %s", running, viaRestore)
 	}
 	return change.Verdict{}
@@ -149,7 +149,7 @@ func renamesCertificate(_, now Cluster) change.Verdict {
 func OperatorImpact() change.Table[Operator] {
 	lowers := func(version func(Operator) string) func(old, now Operator) change.Verdict {
 		return func(old, now Operator) change.Verdict {
-			if release.Older(version(now), version(old)) {
+			if versions.Older(version(now), version(old)) {
 				return change.Is(change.Refused, "older CRDs would drop fields from stored objects; keep %s, or go forward", version(old))
 			}
 			return change.Verdict{}

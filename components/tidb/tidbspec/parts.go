@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
 // Role is a part's key in the stack file.

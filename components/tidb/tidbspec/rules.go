@@ -9,8 +9,8 @@ import (
 	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
 )
 
 var (
@@ -40,7 +40,7 @@ func (o Operator) Validate(at problem.Path, problems *problem.List) {
 func (c Cluster) Validate(at problem.Path, name string, problems *problem.List) {
 	c.validateName(at, name, problems)
 	problems.Require(at.Field("version"), c.Version, fullVersion, "a TiDB release", "v8.5.7")
-	if fullVersion.MatchString(c.Version) && release.Older(c.Version, "v6.5.0") {
+	if fullVersion.MatchString(c.Version) && versions.Older(c.Version, "v6.5.0") {
 		problems.Add(at.Field("version"), `%s is older than TiDB Operator 1.6 runs; use "v6.5.0" or later`, c.Version)
 	}
 	problems.Match(at.Field("imageRegistry"), c.ImageRegistry, registry, "a registry", "registry.example.com/mirror")

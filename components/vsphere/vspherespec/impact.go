@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/poolimpact"
-	"github.com/shoal-iac/shoal/internal/release"
+	"github.com/shoal-iac/shoal/internal/rules/poolimpact"
 )
 
 const (
@@ -92,11 +92,11 @@ func keepsAddresses(old, now []string, inUse int) change.Verdict {
 
 // UpgradeImpact is the verdict on a new kubernetesVersion, which the sites have with their templates.
 func UpgradeImpact(old, now string, oldSite, newSite Site) change.Verdict {
-	switch step := release.Minor(now) - release.Minor(old); {
+	switch step := versions.Minor(now) - versions.Minor(old); {
 	case step < 0:
 		return change.Is(change.Refused, "the cluster runs %s, and a control plane cannot go back; use %[1]q", old)
 	case step > 1:
-		return change.Is(change.Refused, `kubeadm upgrades one minor at a time; go to "1.%d" first`, release.Minor(old)+1)
+		return change.Is(change.Refused, `kubeadm upgrades one minor at a time; go to "1.%d" first`, versions.Minor(old)+1)
 	case oldSite.Template == newSite.Template:
 		return change.Is(change.Refused, "nodes run what their template has, and that is the same; set vsphere.template to one with %s", now)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
 // The forms of boot data.

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/release"
 )
 
 // From this minor on, a joining control-plane node talks to its own API server, and not to an older one.
@@ -53,7 +53,7 @@ func (e Environment) Validate(at problem.Path, problems *problem.List) {
 // ValidateVersion checks a kubernetesVersion.
 func ValidateVersion(at problem.Path, version string, problems *problem.List) {
 	problems.Require(at, version, minorVersion, "a minor version in quotes", "1.34")
-	if minorVersion.MatchString(version) && release.Minor(version) < oldestMinor {
+	if minorVersion.MatchString(version) && versions.Minor(version) < oldestMinor {
 		problems.Add(at, `%q is too old for upgrades that replace machines; use "1.%d" or later`, version, oldestMinor)
 	}
 }

@@ -19,7 +19,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/shoal-iac/shoal/internal/plain"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 	"github.com/shoal-iac/shoal/tests/sandbox/vcenter"
 	"github.com/shoal-iac/shoal/tests/sandbox/vcenter/schema"

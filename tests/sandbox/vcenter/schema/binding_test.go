@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/shoal-iac/shoal/internal/vspheresdk"
+	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 	"github.com/shoal-iac/shoal/tests/sandbox"
 	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 	"github.com/shoal-iac/shoal/tests/sandbox/vcenter/schema"

@@ -1,0 +1,59 @@
+package awsapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+)
+
+// ClearFailed makes way for a group that is about to be created. EKS keeps one that it failed to
+// create, for lack of capacity say, and it can only be deleted. Any nodes that it got are drained first.
+func (c *Cloud) ClearFailed(ctx context.Context, pool nodegroup.Pool, name string) error {
+	group, err := c.describe(ctx, name)
+	if err != nil || group == nil || group.Status != ekstypes.NodegroupStatusCreateFailed {
+		return err
+	}
+	pool.Warn(fmt.Sprintf("deleting %s to try again, as EKS failed to create it: %s", name, issuesOf(group)))
+	if err := pool.Shrink(ctx, nodegroup.Plan{}, []string{name}); err != nil {
+		return err
+	}
+	if _, err := c.eks.DeleteNodegroup(ctx, &eks.DeleteNodegroupInput{ClusterName: &c.cluster, NodegroupName: &name}); err != nil {
+		return err
+	}
+	return wait.Until(ctx, updateTimeout, pool.Progress, func(ctx context.Context) error {
+		group, err := c.describe(ctx, name)
+		if group != nil {
+			return fmt.Errorf("%s is %s", name, group.Status)
+		}
+		return err
+	})
+}
+
+// describe gives nil for a group that does not exist.
+func (c *Cloud) describe(ctx context.Context, name string) (*ekstypes.Nodegroup, error) {
+	found, err := c.eks.DescribeNodegroup(ctx, &eks.DescribeNodegroupInput{ClusterName: &c.cluster, NodegroupName: &name})
+	if _, missing := errors.AsType[*ekstypes.ResourceNotFoundException](err); missing {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return found.Nodegroup, nil
+}
+
+func issuesOf(group *ekstypes.Nodegroup) string {
+	var issues []string
+	if group.Health != nil {
+		for _, issue := range group.Health.Issues {
+			issues = append(issues, string(issue.Code)+": "+aws.ToString(issue.Message))
+		}
+	}
+	return strings.Join(issues, "; ")
+}

@@ -1,0 +1,130 @@
+// Package graph draws a stack file in Mermaid.
+package graph
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/stackfile"
+)
+
+// count is a number of nodes, which is a range where they autoscale.
+type count struct{ fewest, most int }
+
+func countOf(pool nodespec.Pool) count {
+	fewest, most := pool.Bounds()
+	return count{fewest, most}
+}
+
+func (c count) plus(other count) count { return count{c.fewest + other.fewest, c.most + other.most} }
+
+func (c count) String() string {
+	if c.fewest == c.most {
+		return fmt.Sprint(c.most)
+	}
+	return fmt.Sprint(c.fewest, " to ", c.most)
+}
+
+func (c count) nodes() string {
+	if c == (count{1, 1}) {
+		return "1 node"
+	}
+	return c.String() + " nodes"
+}
+
+// Mermaid draws a valid file. Shapes are numbered, since a name such as "end" cannot be an ID.
+func Mermaid(file stackfile.File) string {
+	var body strings.Builder
+	var total count
+	for i, name := range plain.Keys(file.Sites) {
+		drawn := &drawing{id: fmt.Sprint("s", i)}
+		where := drawn.site(name, file.Sites[name])
+		fmt.Fprintf(&body, "  subgraph %s[%s]\n    direction TB\n%s  end\n", drawn.id, label(name+": "+where+", "+drawn.total.nodes()), drawn.String())
+		total = total.plus(drawn.total)
+	}
+	return fmt.Sprintf("---\ntitle: %s in all\n---\nflowchart TB\n%s", total.nodes(), body.String())
+}
+
+// drawing is the inside of one site.
+type drawing struct {
+	strings.Builder
+	id     string
+	shapes int
+	total  count
+}
+
+func (d *drawing) shape(format string, lines ...string) (id string) {
+	d.shapes++
+	id = fmt.Sprint(d.id, "n", d.shapes)
+	fmt.Fprintf(&d.Builder, "    %s"+format+"\n", id, label(lines...))
+	return id
+}
+
+func (d *drawing) machines(nodes count, lines ...string) (id string) {
+	d.total = d.total.plus(nodes)
+	return d.shape("[%s]", lines...)
+}
+
+func (d *drawing) site(name string, site stackfile.Site) (where string) {
+	where = d.platform(site)
+	shared := map[string]string{}
+	for _, key := range plain.Keys(site.NodePools) {
+		pool := site.NodePools[key]
+		shared[key] = d.machines(countOf(pool), "pool "+key, fmt.Sprint(countOf(pool), " × ", machine(pool.Machine)))
+	}
+	pools := site.Pools(name)
+	for _, key := range plain.Keys(site.TidbClusters) {
+		d.database(key, site.TidbClusters[key], pools, shared)
+	}
+	return where
+}
+
+// database gives all its dedicated nodes one box, so that a site with many stays readable.
+func (d *drawing) database(name string, database tidbspec.Cluster, pools map[string]stackfile.Pool, shared map[string]string) {
+	id := d.shape("[(%s)]", name, "TiDB "+database.Version)
+	var own count
+	var lines []string
+	tenants := map[string][]string{}
+	for _, part := range database.Parts() {
+		if part.Pool != "" {
+			tenants[part.Pool] = append(tenants[part.Pool], fmt.Sprint(part.Replicas(), " ", part.Role))
+			continue
+		}
+		pool := pools[stackfile.PoolOf(name, part)].Pool
+		own, lines = own.plus(countOf(pool)), append(lines, fmt.Sprint(part.Role, ": ", countOf(pool), " × ", machine(pool.Machine)))
+	}
+	if len(lines) > 0 {
+		fmt.Fprintf(&d.Builder, "    %s ==> %s\n", id, d.machines(own, append([]string{own.nodes() + " of its own"}, lines...)...))
+	}
+	for _, pool := range plain.Keys(tenants) {
+		fmt.Fprintf(&d.Builder, "    %s -->|%s| %s\n", id, label(strings.Join(tenants[pool], ", ")), shared[pool])
+	}
+}
+
+// label writes as an entity whatever Mermaid, or the HTML and Markdown in its labels, might act on.
+func label(lines ...string) string {
+	var text strings.Builder
+	for i, line := range lines {
+		if i > 0 {
+			text.WriteString("<br>")
+		}
+		before := ' '
+		for at, r := range line {
+			// A colon with no space after it could start an icon, a link or a style.
+			safeColon := r == ':' && strings.HasPrefix(line[at:], ": ")
+			// Mermaid finds its direction statement even inside quotes.
+			safeSpace := r == ' ' && !strings.HasSuffix(line[:at], "direction")
+			if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(",/×", r) || safeColon || safeSpace || (before != ' ' && strings.ContainsRune(".-", r)) {
+				text.WriteRune(r)
+			} else {
+				fmt.Fprintf(&text, "#%d;", r)
+			}
+			before = r
+		}
+	}
+	return `"` + text.String() + `"`
+}

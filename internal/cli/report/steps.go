@@ -1,0 +1,136 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+type step struct {
+	Op       string `json:"op"`
+	URN      string `json:"urn"`
+	OldState state  `json:"oldState"`
+	NewState state  `json:"newState"`
+}
+
+type state struct {
+	Custom         bool `json:"custom"`
+	RetainOnDelete bool `json:"retainOnDelete"`
+	Inputs         struct {
+		// Input is that of a Stash.
+		Input any `json:"input"`
+	} `json:"inputs"`
+}
+
+const stashType = "pulumi:index:Stash"
+
+// impacts leaves out the operations that change nothing, and the two halves of a replacement.
+var impacts = map[string]change.Impact{
+	"create": change.Create, "import": change.Create, "update": change.InPlace,
+	"replace": change.Replace, "import-replacement": change.Replace, "delete": change.Delete,
+}
+
+// addSteps adds the engine's own plan, so that a deletion shows whether or not the guard spoke of it.
+func (r *Report) addSteps(steps []step) {
+	// A refresh reports a resource that has vanished as deleted, and the plan then creates it.
+	last := map[string]step{}
+	for _, one := range steps {
+		if last[one.URN].Op != "replace" { // One of its halves may follow.
+			last[one.URN] = one
+		}
+	}
+	type kind struct {
+		place
+		impact          change.Impact
+		subject, reason string
+	}
+	listed := map[kind]int{}
+	for _, urn := range plain.Keys(last) {
+		one, parts := last[urn], strings.SplitN(urn, "::", 4)
+		if len(parts) < 4 {
+			continue
+		}
+		r.Stack = strings.TrimPrefix(parts[0], "urn:pulumi:")
+		types, name := strings.Split(parts[2], "$"), parts[3]
+		impact := impacts[one.Op]
+		if impact == "" || (!one.OldState.Custom && !one.NewState.Custom) {
+			continue
+		}
+		key := kind{placeOfResource(types[0], name), impact, types[len(types)-1], ""}
+		path, isRecord := strings.CutPrefix(name, "record:")
+		switch {
+		case key.subject == stashType && isRecord:
+			r.addRecord(problem.Path(path), one)
+			continue
+		case key.subject == stashType:
+			key.impact, key.subject = change.InPlace, "steps"
+		case impact == change.Delete && one.OldState.RetainOnDelete:
+			key.impact, key.reason = change.InPlace, "kept, and no longer managed"
+		}
+		if _, known := listed[key]; !known {
+			listed[key] = len(r.items)
+			r.items = append(r.items, item{place: key.place, impact: key.impact, subject: key.subject, reason: key.reason})
+		}
+		r.items[listed[key]].names = append(r.items[listed[key]].names, name)
+	}
+}
+
+// placeOfResource reads names such as west/vpc, west.system/group, west.orders/cluster and west.orders.tikv/group.
+func placeOfResource(component, name string) place {
+	if !strings.HasPrefix(component, "shoal:") {
+		return place{}
+	}
+	owner, _, _ := strings.Cut(name, "/")
+	words := strings.Split(owner, ".")
+	site, _, _ := strings.Cut(words[0], "~")
+	ofSite := strings.HasSuffix(component, ":NodePool") || strings.HasSuffix(component, ":ControlPlane") || strings.HasPrefix(component, "shoal:openshift:")
+	if len(words) == 1 || (len(words) == 2 && ofSite) {
+		return place{site: site}
+	}
+	return place{site, words[1]}
+}
+
+// addRecord names what the guard lets through in silence: new things, and keys that change in place.
+func (r *Report) addRecord(path problem.Path, one step) {
+	if one.Op == "create" {
+		r.add(path, change.Create, "is new")
+	}
+	if one.Op != "update" {
+		return
+	}
+	for _, edited := range differing(path, one.OldState.spec(), one.NewState.spec()) {
+		if !slices.ContainsFunc(r.items, func(known item) bool { return edited.Within(problem.Path(known.subject)) }) {
+			r.add(edited, change.InPlace, "is edited")
+		}
+	}
+}
+
+func (s state) spec() any {
+	text, _ := s.Inputs.Input.(string)
+	record, _ := plain.Decode[map[string]any](text) // One that cannot be read shows as edited.
+	for _, key := range []string{"site", "pool", "database"} {
+		if spec := record[key]; spec != nil {
+			return spec
+		}
+	}
+	return nil
+}
+
+func differing(at problem.Path, old, now any) []problem.Path {
+	before, _ := old.(map[string]any)
+	after, _ := now.(map[string]any)
+	if len(before)+len(after) == 0 {
+		if plain.JSON(old) == plain.JSON(now) {
+			return nil
+		}
+		return []problem.Path{at}
+	}
+	var paths []problem.Path
+	for _, key := range plain.Keys(before, after) {
+		paths = append(paths, differing(at.Key(key), before[key], after[key])...)
+	}
+	return paths
+}

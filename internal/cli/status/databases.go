@@ -1,0 +1,112 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/kube/tidbapi"
+)
+
+// namespacePrefix is that of internal/tidb/tidbobject, which imports the typed API.
+const namespacePrefix = "tidb-"
+
+type database struct {
+	Metadata metadata
+	tidbapi.Object
+}
+
+type statefulSet struct {
+	Metadata metadata
+	Spec     struct {
+		Template struct {
+			Spec struct {
+				Containers []struct{ Name, Image string }
+			}
+		}
+	}
+	Status struct{ Replicas, ReadyReplicas, UpdatedReplicas int }
+}
+
+func (c cluster) checkDatabases(ctx context.Context, declared map[string]tidbspec.Cluster) []Row {
+	running, err := list[database](ctx, c, "/apis/pingcap.com/v1alpha1/tidbclusters")
+	if err != nil && !apierrors.IsNotFound(err) { // A site that never had a database lacks the CRD.
+		return []Row{unknown("site", "databases", err)}
+	}
+	live := map[string]database{}
+	for _, one := range running {
+		if one.Metadata.Namespace == namespacePrefix+one.Metadata.Name {
+			live[one.Metadata.Name] = one
+		}
+	}
+	var rows []Row
+	for _, name := range plain.Keys(declared) {
+		subject := "database " + name
+		one, exists := live[name]
+		delete(live, name)
+		if !exists {
+			rows = append(rows, compared(subject, "cluster", "ready", "absent", false))
+			continue
+		}
+		state := "ready"
+		ready, why := one.Is("Ready")
+		if !ready {
+			state = "not ready: " + why
+		}
+		rows = append(rows, compared(subject, "cluster", "ready", state, ready))
+		rows = append(rows, c.checkParts(ctx, subject, name, declared[name])...)
+	}
+	for _, name := range plain.Keys(live) {
+		rows = append(rows, compared("database "+name, "cluster", "absent", "present", false))
+	}
+	return rows
+}
+
+func (c cluster) checkParts(ctx context.Context, subject, name string, spec tidbspec.Cluster) []Row {
+	sets, err := list[statefulSet](ctx, c, "/apis/apps/v1/namespaces/"+namespacePrefix+name+"/statefulsets")
+	if err != nil {
+		return []Row{unknown(subject, "pods", err)}
+	}
+	var rows []Row
+	for _, part := range spec.Parts() {
+		component, version, wanted := string(part.Role), spec.Version, part.Replicas()
+		switch part.Role {
+		case tidbspec.Monitor:
+			component, version = "monitor", ""
+		case tidbspec.TiProxy:
+			version = spec.TiProxy.Version
+		}
+		var set statefulSet
+		if i := slices.IndexFunc(sets, func(one statefulSet) bool { return one.Metadata.Name == name+"-"+component }); i >= 0 {
+			set = sets[i]
+		}
+		declared, live := fmt.Sprint(wanted, " ready"), fmt.Sprint(set.Status.ReadyReplicas, " ready")
+		if set.Status.Replicas != set.Status.ReadyReplicas {
+			live += fmt.Sprint(" of ", set.Status.Replicas)
+		}
+		if version != "" && wanted > 0 {
+			declared, live = declared+", "+version, live+", "+set.version(component)
+		}
+		if behind := set.Status.Replicas - set.Status.UpdatedReplicas; behind > 0 {
+			live += fmt.Sprintf(", %d yet to restart", behind)
+		}
+		rows = append(rows, compared(subject, string(part.Role), declared, live, declared == live))
+	}
+	return rows
+}
+
+func (s statefulSet) version(component string) string {
+	tag := ""
+	for _, container := range s.Spec.Template.Spec.Containers {
+		if container.Name == component {
+			tag = container.Image[strings.LastIndex(container.Image, ":")+1:]
+		}
+	}
+	return cmp.Or(tag, "no version")
+}

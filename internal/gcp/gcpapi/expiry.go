@@ -1,0 +1,37 @@
+package gcpapi
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+)
+
+// Expiry is the input of a step that stands for a bucket's lifecycle rules. They are part of the
+// bucket, which is kept, so they would go on until the last backup had expired.
+type Expiry struct {
+	Bucket string `json:"expiringBucket"`
+}
+
+// EndExpiries lifts a bucket's rules when its Expiry step is deleted. Every run needs it, as the
+// whole site may have left the program.
+func EndExpiries(run *step.Run) {
+	run.OnDelete(func(args *pulumi.ResourceHookArgs) error {
+		old := step.OldInput[Expiry](args)
+		if old == nil || old.Bucket == "" || run.DryRun() {
+			return nil
+		}
+		ctx := run.Context.Context()
+		client, err := Connect(ctx)
+		if err == nil {
+			err = client.Storage.Call(ctx, http.MethodPatch, "b/"+old.Bucket, map[string]any{"lifecycle": nil}, nil)
+		}
+		if err != nil && !errors.Is(err, ErrNotFound) {
+			return fmt.Errorf("keeping the backups in %s from expiring: %w", old.Bucket, err)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,97 @@
+// Package tidbapi reads what TiDB Operator reports about its objects.
+package tidbapi
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/shoal-iac/shoal/internal/base/plain"
+)
+
+// The labels that the operator puts on what it makes.
+const (
+	InstanceLabel  = "app.kubernetes.io/instance"
+	ComponentLabel = "app.kubernetes.io/component"
+)
+
+// StoreUp is the state of a store that serves.
+const StoreUp = "Up"
+
+var version = schema.GroupVersion{Group: "pingcap.com", Version: "v1alpha1"}
+
+// Manages reports whether an object with these labels is the operator's.
+func Manages(labels map[string]string) bool {
+	return labels["app.kubernetes.io/managed-by"] == "tidb-operator"
+}
+
+// Object has what Shoal reads of a TidbCluster, a Backup or a Restore.
+type Object struct {
+	Spec struct {
+		BackupMode string `json:"backupMode"`
+	} `json:"spec"`
+	Status struct {
+		Phase      string      `json:"phase"`
+		Conditions []Condition `json:"conditions"`
+		TiKV       Stores      `json:"tikv"`
+		TiFlash    Stores      `json:"tiflash"`
+		TiDB       struct {
+			PasswordInitialized bool `json:"passwordInitialized"`
+		} `json:"tidb"`
+	} `json:"status"`
+}
+
+// Condition is one of an object's conditions.
+type Condition struct {
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Message string `json:"message"`
+}
+
+// Stores lists the stores that PD knows, but for those that have left for good.
+type Stores struct {
+	Stores map[string]struct {
+		PodName     string `json:"podName"`
+		State       string `json:"state"`
+		LeaderCount int    `json:"leaderCount"`
+	} `json:"stores"`
+}
+
+// Is reports whether a condition is true, and gives its message.
+func (o Object) Is(condition string) (bool, string) {
+	for _, one := range o.Status.Conditions {
+		if one.Type == condition {
+			return one.Status == "True", one.Message
+		}
+	}
+	return false, "the operator has not reported on it"
+}
+
+// Get reads a TidbCluster.
+func Get(ctx context.Context, client dynamic.Interface, namespace, name string) (Object, error) {
+	return get(ctx, client, "tidbclusters", namespace, name)
+}
+
+// GetRestore reads a Restore.
+func GetRestore(ctx context.Context, client dynamic.Interface, namespace, name string) (Object, error) {
+	return get(ctx, client, "restores", namespace, name)
+}
+
+// Backups lists a namespace's.
+func Backups(ctx context.Context, client dynamic.Interface, namespace string) ([]Object, error) {
+	list, err := client.Resource(version.WithResource("backups")).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return plain.Convert[[]Object](list.Items)
+}
+
+func get(ctx context.Context, client dynamic.Interface, resource, namespace, name string) (Object, error) {
+	found, err := client.Resource(version.WithResource(resource)).Namespace(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return Object{}, err
+	}
+	return plain.Convert[Object](found.Object)
+}

@@ -1,0 +1,78 @@
+// Package program turns a stack file into components, once the guard has let the edit through.
+package program
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/stackfile/guard"
+)
+
+// Run is the Pulumi program.
+func Run(ctx *pulumi.Context) error {
+	// The context gives values by key, and only the environment lists the keys, misspelt ones too.
+	values, err := plain.Decode[map[string]string](os.Getenv(pulumi.EnvConfig))
+	if err != nil && os.Getenv(pulumi.EnvConfig) != "" {
+		return fmt.Errorf("reading the configuration: %w", err)
+	}
+	config := stackfile.Config{}
+	for key, text := range values {
+		config[key] = stackfile.Value{Text: text, Secret: ctx.IsConfigSecret(key)}
+	}
+	return Deploy(ctx, config)
+}
+
+// Deploy registers nothing unless the configuration is valid and the edit may run.
+func Deploy(ctx *pulumi.Context, config stackfile.Config) error {
+	file, problems := stackfile.Load(config)
+	if err := problems.Err(); err != nil {
+		return fmt.Errorf("the stack file is invalid:\n%w", err)
+	}
+	secrets, err := file.ReadSecrets(config)
+	if err != nil {
+		return err
+	}
+	state, err := step.ReadState(ctx)
+	if err != nil {
+		return err
+	}
+	deployed, err := readDeployed(state, file)
+	if err != nil {
+		return err
+	}
+	changes, verdicts := guard.Review(deployed, file)
+	if err := verdicts.Err(); err != nil {
+		return fmt.Errorf("this edit is refused, and nothing has changed:\n%w", err)
+	}
+
+	if err := components.RegisterHooks(ctx); err != nil {
+		return err
+	}
+	run, err := step.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	for _, warning := range append(problems.Warnings, verdicts.Warnings...) {
+		run.Warnings(nil)(warning.String())
+	}
+	for _, one := range changes {
+		if one.Impact == change.Rolling || one.Impact.Destructive() {
+			run.Progress(nil)(one.String())
+		}
+	}
+	exports := newOutputs()
+	for _, name := range plain.Keys(file.Sites) {
+		if err := deploySite(run, file, name, secrets[name], exports); err != nil {
+			return err
+		}
+	}
+	exports.export(ctx)
+	return nil
+}

@@ -1,0 +1,200 @@
+package program
+
+import (
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/stackfile/guard"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
+)
+
+const (
+	create, inPlace, rolling  = change.Create, change.InPlace, change.Rolling
+	replace, deletes, refused = change.Replace, change.Delete, change.Refused
+)
+
+var roles = []tidbspec.Role{tidbspec.PD, tidbspec.TiKV, tidbspec.TiDB, tidbspec.TiFlash, tidbspec.TiCDC, tidbspec.TiProxy, tidbspec.Monitor}
+
+func given(updates ...string) []string { return updates }
+
+func anyPart(role tidbspec.Role) string { return anyDatabase + "." + string(role) }
+
+// dedicated gives a role default nodes of its own.
+func dedicated(role tidbspec.Role) string { return "/" + concrete(anyPart(role)) + "={}" }
+
+func pick[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+// portable has the rows and samples that hold on every platform. A platform adds its own block,
+// pools, nodes and kinds of volume, and may overwrite the rest.
+func portable(block string, base stacktest.File) platform {
+	p := platform{block: block, base: base, rows: rows{}, samples: samples{}}
+	addRows(p.rows, "", guard.FileImpact())
+	addRows(p.rows, anySite, guard.SiteImpact())
+	addRows(p.rows, anySite+".tidbOperator", tidbspec.OperatorImpact())
+	addRows(p.rows, anyDatabase, tidbspec.ClusterImpact())
+	p.samples.add("", fileSamples())
+	p.samples.add(anySite, siteSamples())
+	p.samples.add(anyDatabase, databaseSamples())
+	for _, role := range roles {
+		addRows(p.rows, anyPart(role), tidbspec.PartImpact())
+		p.samples.add(anyPart(role), partSamples(role), dedicated(role))
+		monitor := role == tidbspec.Monitor
+		p.samples.add(anyPart(role), samples{"nodes": {
+			to: "{}", also: "pool=-", at: "pool", want: pick(monitor, refused, rolling), shows: "orders." + string(role) + "/settings",
+			given: given(pick(monitor, "pool=data", "pool=data; replicas=3")),
+		}})
+	}
+	return p
+}
+
+func fileSamples() samples {
+	const entry, removal = "[{path: " + stacktest.Database + ", action: delete}]", stacktest.Database + "=-"
+	return samples{
+		"tags":             {to: "{team: storage-team}", want: inPlace, shows: "storage-team"},
+		"protect":          {to: "true", want: inPlace},
+		"allow":            {to: entry, want: inPlace, unlocks: removal},
+		"allow[].path":     {to: entry, want: inPlace, unlocks: removal, given: given("allow=[{path: sites.east, action: delete}]")},
+		"allow[].action":   {to: entry, want: inPlace, unlocks: removal, given: given("allow=[{path: " + stacktest.Database + ", action: replace}]")},
+		"sources.charts":   {to: "https://charts.example.com", want: inPlace, shows: "charts.example.com"},
+		"sources.tidbCrds": {to: "https://example.com/{version}/crd.yaml", want: inPlace, shows: "example.com/v1.6"},
+	}
+}
+
+func siteSamples() samples {
+	return samples{
+		"kubernetesVersion": {to: `"1.36"`, want: rolling, shows: "1.36"},
+		"drainTimeout":      {to: "47m", want: inPlace, shows: "47m"},
+		"tidbClusters":      {to: "-", want: deletes, at: "tidbClusters.orders"},
+
+		"tidbOperator.version":            {to: "v1.6.99", want: rolling, shows: "v1.6.99"},
+		"tidbOperator.imageRegistry":      {to: "mirror.example.com", want: rolling, shows: "mirror.example.com"},
+		"tidbOperator.certManagerVersion": {to: "v1.99.0", want: rolling, shows: "v1.99.0", given: given("tidbClusters.orders.tls.clients=true")},
+	}
+}
+
+func databaseSamples() samples {
+	backup, dns := given("backup={}"), given("dns={name: a.example.com, zoneId: Z00000001}")
+	restore := given(`restore={snapshot: "s3://old/one", log: "s3://old/log", time: "2026-01-01T00:00:00Z"}`)
+	return samples{
+		"version":       {to: "v8.5.99", want: rolling, shows: "v8.5.99"},
+		"imageRegistry": {to: "mirror.example.com", want: rolling, shows: "mirror.example.com"},
+		"allowedCidrs":  {to: "[10.99.0.0/16]", want: inPlace, shows: "10.99.0.0/16"},
+		"readyTimeout":  {to: "47m", want: inPlace, shows: "47m"},
+		"patch":         {to: "{spec: {timezone: Europe/London}}", want: rolling, shows: "Europe/London"},
+
+		"tiflash":    {to: "{}", want: create},
+		"ticdc":      {to: "{}", want: create},
+		"tiproxy":    {to: "{}", want: rolling},
+		"monitoring": {to: "{}", want: create},
+
+		"backup":               {to: "{}", want: rolling},
+		"backup.schedule":      {to: `"7 3 * * *"`, want: inPlace, given: backup, shows: "7 3 * * *"},
+		"backup.retentionDays": {to: "60", want: inPlace, given: backup},
+		"backup.log":           {to: "true", want: inPlace, given: backup},
+		"backup.bucket":        {to: "our-bucket", want: inPlace, given: backup, shows: "our-bucket"},
+		"restore":              {to: `{snapshot: "s3://old/one"}`, want: refused},
+		"restore.snapshot":     {to: "s3://old/elsewhere", want: refused, given: restore, shows: "elsewhere"},
+		"restore.log":          {to: "s3://old/elsewhere", want: refused, given: restore, shows: "elsewhere"},
+		"restore.time":         {to: `"2026-02-03T00:00:00Z"`, want: refused, given: restore},
+		"restore.region":       {to: "eu-west-1", want: refused, given: restore, shows: "eu-west-1"},
+
+		"tls.internal":   {to: "true", want: refused},
+		"tls.clients":    {to: "true", want: rolling},
+		"tls.extraNames": {to: "[db.example.com]", want: rolling, given: given("tls.clients=true"), shows: "db.example.com"},
+		"dns":            {to: "{name: a.example.com, zoneId: Z00000001}", want: inPlace},
+		"dns.name":       {to: "b.example.com", want: inPlace, given: dns, shows: "b.example.com"},
+		"dns.zoneId":     {to: "Z00000002", want: inPlace, given: dns, shows: "Z00000002"},
+	}
+}
+
+func partSamples(role tidbspec.Role) samples {
+	monitor := role == tidbspec.Monitor
+	all := samples{
+		// Dedicated monitoring is in one zone, and the shared pool in three.
+		"pool":             {to: "data", want: pick(monitor, refused, rolling)},
+		"resources.cpu":    {to: "1234m", want: rolling, shows: "1234m"},
+		"resources.memory": {to: "1234Mi", want: rolling, shows: "1234Mi"},
+		"storage.size":     {to: "123Gi", want: pick(monitor, refused, inPlace), shows: "123Gi"},
+		"storage.class":    {to: "our-class", want: refused, shows: "our-class"},
+	}
+	if !role.HasVolumes() {
+		for _, key := range []string{"size", "class"} {
+			all["storage."+key] = sample{to: all["storage."+key].to, never: "has no volume"}
+		}
+	}
+	if monitor {
+		all["retentionDays"] = sample{to: "47", want: rolling, shows: "47d"}
+		all["dashboard"] = sample{to: "true", want: inPlace, shows: "TidbDashboard"}
+		all["expose"] = sample{to: "true", want: inPlace}
+		all["alertmanager"] = sample{to: "alerts.example.com:9093", want: rolling, shows: "alerts.example.com"}
+		all["remoteWrite"] = sample{to: "[https://metrics.example.com]", want: rolling, shows: "metrics.example.com"}
+		return all
+	}
+	all["replicas"] = sample{to: "5", want: inPlace}
+	all["config"] = sample{to: "{log: {level: verbose}}", want: rolling, shows: "verbose"}
+	if role == tidbspec.TiProxy {
+		all["version"] = sample{to: "v1.3.99", want: rolling, shows: "v1.3.99"}
+	}
+	return all
+}
+
+// hostSamples are the fields of a machine that are spelled alike on every platform.
+func hostSamples(tuned bool) samples {
+	return samples{
+		"disk.size":      {to: "87Gi", want: rolling},
+		"tags":           {to: "{team: storage-team}", want: inPlace, shows: "storage-team"},
+		"sysctls":        {to: "{vm.max_map_count: 262144}", want: rolling},
+		"cpus":           {to: "8", never: "follows the instance type"},
+		"coresPerSocket": {to: "2", never: "follows the instance type"},
+		"memory":         {to: "32Gi", never: "follows the instance type"},
+		"addresses":      {to: "[192.0.2.21]", never: "given out by the cloud"},
+		"tuning":         {to: pick(tuned, "none", "tidb"), want: rolling},
+
+		"kubelet.cpuManagerPolicy":     {to: "static", want: rolling},
+		"kubelet.cpuCfsQuota":          {to: "false", want: rolling},
+		"kubelet.podPidsLimit":         {to: "4096", want: rolling},
+		"kubelet.maxPods":              {to: "30", want: rolling},
+		"kubelet.allowedUnsafeSysctls": {to: "[kernel.sem]", want: rolling},
+	}
+}
+
+// poolSamples are the fields that only a listed pool has.
+func poolSamples() samples {
+	scaled, tainted := given("size=-; autoscale={min: 1, max: 5}"), given("taints=[{key: a, value: b, effect: NoSchedule}]")
+	return samples{
+		"size":            {to: "4", want: inPlace},
+		"autoscale":       {to: "{min: 3, max: 3}", also: "size=-", want: inPlace, shows: "shoal/autoscaled"},
+		"autoscale.min":   {to: "2", want: inPlace, given: scaled},
+		"autoscale.max":   {to: "9", want: inPlace, given: scaled},
+		"zonal":           {to: "true", want: replace},
+		"labels":          {to: "{tier: front-end}", want: inPlace, shows: "front-end"},
+		"taints":          {to: "[{key: reserved, effect: NoSchedule}]", want: inPlace, shows: "reserved"},
+		"taints[].key":    {to: "[{key: c, value: b, effect: NoSchedule}]", want: inPlace, given: tainted},
+		"taints[].value":  {to: "[{key: a, value: c, effect: NoSchedule}]", want: inPlace, given: tainted},
+		"taints[].effect": {to: "[{key: a, value: b, effect: PreferNoSchedule}]", want: inPlace, given: tainted},
+	}
+}
+
+// gkeOnlySamples are the fields of a machine that only GKE honours.
+func gkeOnlySamples() samples {
+	blueGreen := given("upgrade.strategy=blueGreen")
+	return samples{
+		"kubelet.cpuCfsQuotaPeriod": {to: "47ms", want: rolling, shows: "47ms"},
+
+		"disk.type":       {to: "pd-standard", want: rolling, shows: "pd-standard"},
+		"cgroupMode":      {to: "v1", want: rolling, shows: "CGROUP_MODE_V1"},
+		"localSsds":       {to: "2", want: replace, shows: "localSsdCount"},
+		"unlistedSysctls": {to: "[kernel.new_key]", want: inPlace, unlocks: "sysctls={kernel.new_key: 1}"},
+
+		"upgrade.strategy":       {to: "blueGreen", want: inPlace, shows: "BLUE_GREEN"},
+		"upgrade.maxSurge":       {to: "3", want: inPlace},
+		"upgrade.maxUnavailable": {to: "1", want: inPlace},
+		"upgrade.batchNodes":     {to: "2", want: inPlace, given: blueGreen},
+		"upgrade.batchSoak":      {to: "47s", want: inPlace, given: blueGreen, shows: "47s"},
+		"upgrade.soak":           {to: "47m", want: inPlace, given: blueGreen, shows: "2820s"},
+	}
+}

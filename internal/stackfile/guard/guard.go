@@ -1,0 +1,118 @@
+// Package guard compares a stack file with what is deployed, and decides whether the update may run.
+package guard
+
+import (
+	"slices"
+
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/stackfile"
+)
+
+// Deployed is what an edit starts from.
+type Deployed struct {
+	stackfile.File
+	// Protected has the sites and databases whose resources have Pulumi's protect flag.
+	Protected map[problem.Path]bool
+	// Unfinished lists the databases that have never been ready, or whose restore has not succeeded.
+	Unfinished []problem.Path
+}
+
+// AsDeployed is the outcome of a successful update with the file.
+func AsDeployed(file stackfile.File) Deployed {
+	deployed := Deployed{File: file, Protected: map[problem.Path]bool{}}
+	for name, site := range file.Sites {
+		deployed.Protected[stackfile.SitePath(name)] = Protects(file, name, "")
+		for database := range site.TidbClusters {
+			deployed.Protected[stackfile.DatabasePath(name, database)] = Protects(file, name, database)
+		}
+	}
+	return deployed
+}
+
+// Protects reports whether the file protects a database, or with an empty database the site
+// itself. Allowing something's destruction lifts its protection.
+func Protects(file stackfile.File, site, database string) bool {
+	return file.Protect && !slices.ContainsFunc(file.Allow, func(allowance stackfile.Allowance) bool {
+		return destroys(allowance, site, database)
+	})
+}
+
+func destroys(allowance stackfile.Allowance, site, database string) bool {
+	if allowance.Action == change.Replace {
+		return slices.ContainsFunc(rebuilders(), func(field problem.Path) bool {
+			return allowance.Path == stackfile.SitePath(site).Field(string(field))
+		})
+	}
+	return allowance.Path == stackfile.SitePath(site) || (database != "" && allowance.Path == stackfile.DatabasePath(site, database))
+}
+
+// Review lists what an edit does. The problems hold an error for each change that may not run.
+// A change that lacks permission keeps its impact, and its reason says what to add.
+func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
+	changes, problems := compare(old.File, now), &problem.List{}
+	for i, one := range changes {
+		if slices.ContainsFunc(old.Unfinished, func(database problem.Path) bool { return one.Path == database.Field("restore") }) && !isRefused(one) {
+			changes[i].Verdict = change.Is(change.Refused, "the restore has not succeeded, so clients would be given part of the data; correct it")
+		}
+	}
+	used := map[stackfile.Allowance]bool{}
+	for i, one := range changes {
+		wanted := stackfile.Allowance{Path: one.Path, Action: one.Impact}
+		used[wanted] = true
+		obstacle := ""
+		if one.Impact.Destructive() && !one.Harmless {
+			obstacle = obstacleTo(wanted, old, now)
+		}
+		switch {
+		case obstacle != "":
+			changes[i].Reason += "; " + obstacle
+			problems.Add(one.Path, "%s", changes[i].Reason)
+		case one.Impact == change.Refused && slices.ContainsFunc(old.Unfinished, one.Path.Within):
+			problems.Add(one.Path, "%s; as this database has never been in use, you can instead remove it and run `pulumi up`, delete its namespace, and declare it again", one.Reason)
+		case one.Impact == change.Refused:
+			problems.Add(one.Path, "%s", one.Reason)
+		case one.Risky:
+			problems.Warn(one.Path, "%s", one.Reason)
+		}
+	}
+	for i, allowance := range now.Allow {
+		at := problem.Path("allow").Index(i)
+		switch {
+		case used[allowance]:
+		case now.Protect && len(destroyed(allowance, now)) > 0:
+			problems.Warn(at, "lifts the protection of %s; make the change in the next update, then remove this entry", destroyed(allowance, now)[0])
+		default:
+			problems.Warn(at, "allows nothing in this update; remove it, so that it cannot allow something by accident")
+		}
+	}
+	return changes, problems
+}
+
+func obstacleTo(wanted stackfile.Allowance, old Deployed, now stackfile.File) string {
+	entry := "{path: " + string(wanted.Path) + ", action: " + string(wanted.Action) + "}"
+	if slices.ContainsFunc(destroyed(wanted, old.File), func(path problem.Path) bool { return old.Protected[path] }) {
+		return "it is protected, so this takes two updates: first undo this edit, add " + entry + " to shoal:allow and run `pulumi up`; then make the edit"
+	}
+	if !slices.Contains(now.Allow, wanted) {
+		return "if you mean it, add " + entry + " to shoal:allow"
+	}
+	return ""
+}
+
+// destroyed lists the file's sites and databases that an allowance lets go.
+func destroyed(allowance stackfile.Allowance, file stackfile.File) []problem.Path {
+	var paths []problem.Path
+	for _, site := range plain.Keys(file.Sites) {
+		if destroys(allowance, site, "") {
+			paths = append(paths, stackfile.SitePath(site))
+		}
+		for _, database := range plain.Keys(file.Sites[site].TidbClusters) {
+			if destroys(allowance, site, database) {
+				paths = append(paths, stackfile.DatabasePath(site, database))
+			}
+		}
+	}
+	return paths
+}

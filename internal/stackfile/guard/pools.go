@@ -1,0 +1,92 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/stackfile"
+)
+
+type pools = map[string]stackfile.Pool
+
+func comparePools(site string, oldSite, newSite stackfile.Site) []change.Change {
+	on, old, now := platforms[newSite.Platform()], oldSite.Pools(site), newSite.Pools(site)
+	var changes []change.Change
+	for _, name := range plain.Keys(old, now) {
+		before, existed := old[name]
+		after, exists := now[name]
+		switch {
+		case !exists:
+			if !before.Dedicated { // Dedicated nodes come and go with their part, which has its own verdict.
+				verdict := change.Is(change.Delete, "the pool is drained, then deleted")
+				verdict.Harmless = !before.HoldsVolumes
+				changes = append(changes, verdict.At(before.Path))
+			}
+		case !existed && !after.Dedicated:
+			changes = append(changes, change.Is(change.Create, "a new pool").At(after.Path))
+		case existed:
+			changes = append(changes, comparePool(newSite, before, after)...)
+		}
+	}
+	return append(changes, on.limits(stackfile.SitePath(site), newSite, old, now)...)
+}
+
+func comparePool(site stackfile.Site, old, now stackfile.Pool) []change.Change {
+	changes := platforms[site.Platform()].comparePool(site, old, now)
+	// Nodes change before pods do, so the pods as they are must fit the new nodes.
+	sized := now
+	sized.Size, sized.Autoscale = old.Size, old.Autoscale
+	_, misfitAlready := old.Misfit(old.Tenants)
+	tenant, misfits := sized.Misfit(old.Tenants)
+	for i, one := range changes {
+		retypes := one.Path == now.Path.Field("instanceType") || one.Path == now.Path.Field("fallbackTypes")
+		if retypes && misfits && !misfitAlready && !isRefused(one) {
+			changes[i].Verdict = change.Is(change.Refused, "nodes change before pods do, and the running pods would not fit the new nodes; first lower %s and run `pulumi up`", tenant.Path.Field("resources"))
+		}
+		if one.Path == now.Path.Field("taints") && !isRefused(one) && len(old.Tenants) > 0 {
+			changes[i] = retolerating(old.Tenants, one.Path)
+		}
+	}
+	if now.Dedicated { // The size is the part's replicas, which has its own verdict.
+		changes = slices.DeleteFunc(changes, func(one change.Change) bool { return one.Path == now.Path.Field("size") })
+	}
+	return changes
+}
+
+// retolerating is an edit to a shared pool's taints, which its tenants' pods must tolerate.
+func retolerating(tenants []stackfile.Tenant, at problem.Path) change.Change {
+	pods := 0
+	for _, tenant := range tenants {
+		pods += tenant.Replicas()
+	}
+	verdict := change.Is(change.Rolling, "running nodes get the taints, and the databases' pods there restart in turn to tolerate them")
+	return change.Counted([]change.Change{verdict.At(at)}, pods, "pod")[0]
+}
+
+// refuseStranding overrules a move to another pool that would leave a volume without a node.
+func refuseStranding(changes []change.Change, site string, old, now stackfile.Site) []change.Change {
+	homes := map[problem.Path]stackfile.Pool{}
+	for _, pool := range old.Pools(site) {
+		for _, tenant := range pool.Tenants {
+			homes[tenant.Path] = pool
+		}
+	}
+	for _, to := range now.Pools(site) {
+		for _, tenant := range to.Tenants {
+			from, existed := homes[tenant.Path]
+			if !existed || from.Path == to.Path || !tenant.Role.HasVolumes() {
+				continue
+			}
+			i := slices.IndexFunc(changes, func(one change.Change) bool { return one.Path == tenant.Path.Field("pool") })
+			switch {
+			case !slices.Equal(from.Zones, to.Zones):
+				changes[i].Verdict = change.Is(change.Refused, "the volumes are in %v and cannot leave; move to nodes in exactly those zones", from.Zones)
+			case to.Dedicated && len(to.Zones) > 0 && tenant.Replicas()%len(to.Zones) != 0:
+				changes[i].Verdict = change.Is(change.Refused, "with %d replicas in %d zones, the new nodes may not be where the volumes are; first make replicas a multiple of %[2]d, or stay on a shared pool", tenant.Replicas(), len(to.Zones))
+			}
+		}
+	}
+	return changes
+}

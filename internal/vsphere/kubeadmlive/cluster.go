@@ -1,0 +1,146 @@
+// Package kubeadmlive does to a running kubeadm cluster what replacing its machines needs.
+package kubeadmlive
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
+	"github.com/shoal-iac/shoal/internal/vsphere/kubeadm"
+)
+
+const (
+	system            = metav1.NamespaceSystem
+	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
+	// tokenLifetime covers a slow clone and a boot.
+	tokenLifetime = time.Hour
+)
+
+// Cluster is a running cluster. Each method may be called again after an error.
+type Cluster struct{ *kubeapi.Client }
+
+// Admit makes a token valid for the next hour.
+func (c Cluster) Admit(ctx context.Context, token kubeadm.Token) error {
+	secret := applycorev1.Secret(secretOf(token), system).WithType(corev1.SecretTypeBootstrapToken).WithData(map[string][]byte{
+		"token-id": []byte(token.ID), "token-secret": []byte(token.Secret),
+		"expiration":                     []byte(time.Now().Add(tokenLifetime).UTC().Format(time.RFC3339)),
+		"usage-bootstrap-authentication": []byte("true"), "usage-bootstrap-signing": []byte("true"),
+		"auth-extra-groups": []byte("system:bootstrappers:kubeadm:default-node-token"),
+	})
+	_, err := c.CoreV1().Secrets(system).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: "shoal", Force: true})
+	return err
+}
+
+// Revoke ends a token's life early.
+func (c Cluster) Revoke(ctx context.Context, token kubeadm.Token) error {
+	return kubeapi.IgnoreGone(c.CoreV1().Secrets(system).Delete(ctx, secretOf(token), metav1.DeleteOptions{}))
+}
+
+func secretOf(token kubeadm.Token) string { return "bootstrap-token-" + token.ID }
+
+// Joined says why a machine cannot yet be counted on, or is nil. A control-plane node need not be
+// Ready, as the network comes after it.
+func (c Cluster) Joined(ctx context.Context, name, release string, role kubeadm.Role) error {
+	node, err := c.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	// Builds may add "+vendor".
+	if runs, _, _ := strings.Cut(node.Status.NodeInfo.KubeletVersion, "+"); runs != release {
+		return wait.Hopeless(fmt.Errorf("%s runs Kubernetes %s, and its template should have %s; correct the template's name or templateVersion", name, runs, release))
+	}
+	if role == kubeadm.Worker {
+		if !kubeapi.Ready(*node) || node.Spec.ProviderID == "" {
+			return fmt.Errorf("%s has registered, and waits for the CNI or for the vSphere cloud provider", name)
+		}
+		return nil
+	}
+	// kubeadm sets the label last.
+	if _, marked := node.Labels[controlPlaneLabel]; !marked {
+		return fmt.Errorf("%s has yet to join the control plane", name)
+	}
+	if err := c.serving(ctx, "etcd", name); err != nil {
+		return err
+	}
+	return c.serving(ctx, "kube-apiserver", name)
+}
+
+// serving goes by a static pod's mirror.
+func (c Cluster) serving(ctx context.Context, program, node string) error {
+	pod, err := c.CoreV1().Pods(system).Get(ctx, program+"-"+node, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s on %s is not ready", program, node)
+}
+
+// SetRelease sets the version that members start their control plane with when they join.
+func (c Cluster) SetRelease(ctx context.Context, release string) error {
+	const key = "ClusterConfiguration"
+	stored, err := c.CoreV1().ConfigMaps(system).Get(ctx, "kubeadm-config", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	// Untyped, so that whatever else is there stays.
+	var config map[string]any
+	if err := yaml.Unmarshal([]byte(stored.Data[key]), &config); err != nil || config == nil {
+		return wait.Hopeless(fmt.Errorf("the ConfigMap %s/kubeadm-config has no readable %s; restore it", system, key))
+	}
+	if config["kubernetesVersion"] == release {
+		return nil
+	}
+	config["kubernetesVersion"] = release
+	encoded, err := yaml.Marshal(config)
+	if err != nil {
+		return err
+	}
+	stored.Data[key] = string(encoded)
+	_, err = c.CoreV1().ConfigMaps(system).Update(ctx, stored, metav1.UpdateOptions{})
+	return err
+}
+
+// UpgradeProxy moves kube-proxy to the release, which only `kubeadm upgrade` would otherwise do.
+func (c Cluster) UpgradeProxy(ctx context.Context, release string) error {
+	proxy, err := c.AppsV1().DaemonSets(system).Get(ctx, "kube-proxy", metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	image := &proxy.Spec.Template.Spec.Containers[0].Image
+	if strings.HasSuffix(*image, ":"+release) {
+		return nil
+	}
+	untagged, _, _ := strings.Cut(*image, "@")
+	if tag := strings.LastIndex(untagged, ":"); tag > strings.LastIndex(untagged, "/") {
+		untagged = untagged[:tag]
+	}
+	*image = untagged + ":" + release
+	_, err = c.AppsV1().DaemonSets(system).Update(ctx, proxy, metav1.UpdateOptions{})
+	return err
+}
+
+// Detached says which volume a drained node still holds, or is nil. Its VM would take that disk with it.
+func (c Cluster) Detached(ctx context.Context, node string) error {
+	attachments, err := c.StorageV1().VolumeAttachments().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return err
+	}
+	for _, attachment := range attachments.Items {
+		if attachment.Spec.NodeName == node {
+			return fmt.Errorf("%s still has a volume, through the VolumeAttachment %s", node, attachment.Name)
+		}
+	}
+	return nil
+}
