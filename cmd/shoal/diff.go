@@ -10,7 +10,7 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/markdown"
+	"github.com/shoal-iac/shoal/internal/cli/report"
 	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 )
 
@@ -79,7 +79,7 @@ func writeMarkdown(out io.Writer, changes []change.Change) error {
 	var table strings.Builder
 	table.WriteString("| Impact | Path | Reason |\n|---|---|---|\n")
 	for _, one := range changes {
-		fmt.Fprintf(&table, "| %s | %s | %s |\n", one.Impact, markdown.Cell(string(one.Path)), markdown.Cell(one.Reason))
+		fmt.Fprintf(&table, "| %s | %s | %s |\n", one.Impact, report.MarkdownCell(string(one.Path)), report.MarkdownCell(one.Reason))
 	}
 	_, err := io.WriteString(out, table.String())
 	return err

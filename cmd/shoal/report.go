@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shoal-iac/shoal/internal/cli/report"
-	"github.com/shoal-iac/shoal/internal/github"
 )
 
 func reportCommand() *cobra.Command {
@@ -62,8 +61,8 @@ func readPreview(stdin io.Reader, paths []string) report.Report {
 }
 
 func post(command *cobra.Command, stack, text string) error {
-	request, err := github.FromEnvironment(os.Getenv)
-	if errors.Is(err, github.ErrNoPullRequest) || errors.Is(err, github.ErrReadOnly) {
+	request, err := report.FindPullRequest(os.Getenv)
+	if errors.Is(err, report.ErrNoPullRequest) || errors.Is(err, report.ErrReadOnly) {
 		command.PrintErrf("not commenting: %v\n", err)
 		return nil
 	} else if err != nil {

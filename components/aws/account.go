@@ -15,7 +15,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -78,12 +77,12 @@ func (a *Account) named(name string, more ...map[string]string) pulumi.StringMap
 // keyOf is a component's KMS key, from its spec or from another resource, or nil.
 func (a *Account) keyOf(component, inSpec string, given pulumi.StringInput, problems *problem.List) pulumi.StringInput {
 	if given == nil {
-		return input.Optional(inSpec)
+		return step.OptionalArg(inSpec)
 	}
 	if inSpec != "" {
 		problems.Add("EncryptionKey", "is in Spec too; keep one")
 	}
-	return input.Checked(component, "EncryptionKey", given, func(_ problem.Path, key string, problems *problem.List) {
+	return step.CheckedArg(component, "EncryptionKey", given, func(_ problem.Path, key string, problems *problem.List) {
 		awsspec.Volume{EncryptionKey: key}.Validate("", 0, a.spec.Region, problems)
 	}, problems)
 }

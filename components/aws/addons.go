@@ -7,10 +7,8 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
 	"github.com/shoal-iac/shoal/internal/aws/nodeadm"
-	"github.com/shoal-iac/shoal/internal/chart"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -95,7 +93,7 @@ func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi
 
 // mayUse reports whether the key can be among the volume keys, of which outputs are not known yet.
 func (a *Addons) mayUse(key string) bool {
-	return slices.ContainsFunc(a.volumeKeys, func(one pulumi.StringInput) bool { return input.Plain(one) == key || input.Plain(one) == "" })
+	return slices.ContainsFunc(a.volumeKeys, func(one pulumi.StringInput) bool { return step.PlainArg(one) == key || step.PlainArg(one) == "" })
 }
 
 func (a *Addons) installVolumeDriver() error {
@@ -126,7 +124,7 @@ func (a *Addons) installLoadBalancerController(after pulumi.ResourceOption) erro
 	if err != nil {
 		return err
 	}
-	_, err = chart.Chart{
+	_, err = kubeobject.Chart{
 		Name: name, Version: c.spec.Addons.LoadBalancerController, Namespace: systemNamespace,
 		Home: "https://aws.github.io/eks-charts", Mirror: a.mirror,
 		Values: pulumi.Map{
@@ -148,7 +146,7 @@ func (a *Addons) installAutoscaler(after pulumi.ResourceOption) error {
 	if err != nil {
 		return err
 	}
-	_, err = chart.Chart{
+	_, err = kubeobject.Chart{
 		Name: name, Version: c.spec.Addons.ClusterAutoscaler, Namespace: systemNamespace,
 		Home: "https://kubernetes.github.io/autoscaler", Mirror: a.mirror,
 		Values: pulumi.Map{
@@ -172,7 +170,7 @@ func (a *Addons) installLocalProvisioner() error {
 	if _, err := kubeobject.New(ctx, a.name+"/local-class", kubeobject.Args{Object: class}, pulumi.Parent(a)); err != nil {
 		return err
 	}
-	_, err := chart.Chart{
+	_, err := kubeobject.Chart{
 		Name: "local-static-provisioner", Version: a.plane.spec.Addons.LocalProvisioner, Namespace: systemNamespace,
 		Home: "https://kubernetes-sigs.github.io/sig-storage-local-static-provisioner", Mirror: a.mirror,
 		Values: pulumi.Map{

@@ -11,7 +11,6 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/site/backups"
 )
 
@@ -59,7 +58,7 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, RetentionDays: args.RetentionDays, Readable: args.Readable,
 	}
 	existing := pulumi.String("").ToStringOutput()
-	if given := input.Checked(name, "Bucket", args.Bucket, input.Any, nil); given != nil {
+	if given := step.CheckedArg(name, "Bucket", args.Bucket, step.IsAnything, nil); given != nil {
 		existing, needs.Bucket = given.ToStringOutput(), "given"
 	}
 	store := &BackupStore{Bucket: existing, region: c.account.spec.Region, prefix: args.Prefix}

@@ -10,7 +10,6 @@ import (
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -34,8 +33,8 @@ func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.Resou
 		standIn.Subnets[zone] = fmt.Sprintf("subnet-%08x", i)
 	}
 	standIn.Validate("", v.account.spec.Region, v.zones, &problems)
-	id := input.Checked(name, "Existing.ID", args.Existing.ID, input.Required, &problems)
-	cidr := input.Checked(name, "Existing.CIDR", args.Existing.CIDR, input.CIDR, &problems)
+	id := step.CheckedArg(name, "Existing.ID", args.Existing.ID, step.IsSet, &problems)
+	cidr := step.CheckedArg(name, "Existing.CIDR", args.Existing.CIDR, step.IsCIDR, &problems)
 
 	state, err := step.ReadState(ctx)
 	if err != nil {
@@ -58,7 +57,7 @@ func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.Resou
 		case !used && given == nil:
 			problems.Add(at, "is missing, and a cluster cannot leave the zones that it was created in; keep it")
 		default:
-			subnets[zone] = input.Checked(name, at, given, input.Required, &problems)
+			subnets[zone] = step.CheckedArg(name, at, given, step.IsSet, &problems)
 		}
 	}
 	run, err := step.Component(ctx, vpcType, name, v, &problems, opts...)

@@ -9,7 +9,6 @@ import (
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -63,7 +62,7 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 		return nil, step.Missing(name, "Account")
 	}
 	var problems problem.List
-	zone := input.Checked(name, "ZoneID", args.ZoneID, awsspec.ValidateHostedZone, &problems)
+	zone := step.CheckedArg(name, "ZoneID", args.ZoneID, awsspec.ValidateHostedZone, &problems)
 	if args.Name == "" || args.Target == nil {
 		problems.Add("", "needs both a Name and a Target")
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/subnets"
+	"github.com/shoal-iac/shoal/internal/rules/ec2facts"
 )
 
 // network builds the resources of a new Vpc.
@@ -32,7 +32,7 @@ func (n network) build(foundingZones []string) error {
 	vpc.ID, vpc.CIDR = created.ID().ToStringOutput(), pulumi.String(vpc.spec.CIDR).ToStringOutput()
 
 	for _, zone := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(foundingZones, vpc.zones)))) {
-		id, err := n.subnet("private", zone, subnets.Private, "kubernetes.io/role/internal-elb")
+		id, err := n.subnet("private", zone, ec2facts.PrivateSubnet, "kubernetes.io/role/internal-elb")
 		if err != nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func (n network) publicSide(foundingZones []string) (map[string]pulumi.StringOut
 	home := vpc.zones[max(0, slices.IndexFunc(vpc.zones, func(zone string) bool { return slices.Contains(foundingZones, zone) }))]
 	gateways := map[string]pulumi.StringOutput{}
 	for _, zone := range vpc.zones {
-		subnet, err := n.subnet("public", zone, subnets.Public, "kubernetes.io/role/elb")
+		subnet, err := n.subnet("public", zone, ec2facts.PublicSubnet, "kubernetes.io/role/elb")
 		if err != nil {
 			return nil, err
 		}

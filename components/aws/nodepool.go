@@ -19,7 +19,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 const localDisksLabel = "shoal/local-disks"
@@ -102,7 +101,7 @@ func (p *NodePool) groupName(group awsspec.Group) string {
 	return p.plane.run.Names.Cloud(63, readable, p.name, group)
 }
 
-func (p *NodePool) createGroups(scalings []sizing.Scaling) ([]pulumi.Resource, error) {
+func (p *NodePool) createGroups(scalings []nodegroup.Scaling) ([]pulumi.Resource, error) {
 	c := p.plane
 	template, err := p.createTemplate()
 	if err != nil {
@@ -138,7 +137,7 @@ func (p *NodePool) createGroups(scalings []sizing.Scaling) ([]pulumi.Resource, e
 	return append(groups, landed), err
 }
 
-func (p *NodePool) groupArgs(group awsspec.Group, scaling sizing.Scaling) *eks.NodeGroupArgs {
+func (p *NodePool) groupArgs(group awsspec.Group, scaling nodegroup.Scaling) *eks.NodeGroupArgs {
 	c := p.plane
 	args := &eks.NodeGroupArgs{
 		ClusterName: c.cluster.Name, NodeGroupName: pulumi.String(p.groupName(group)),

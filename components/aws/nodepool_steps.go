@@ -14,18 +14,17 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // rollTimeout is how long the provider waits for a group's update.
 const rollTimeout = time.Hour
 
 // plan decides the pool's settings, and gives the scaling that any new group starts with.
-func (p *NodePool) plan() ([]sizing.Scaling, error) {
+func (p *NodePool) plan() ([]nodegroup.Scaling, error) {
 	c, groups := p.plane, p.spec.Groups()
 	fewest, most := p.spec.Bounds()
 	p.settings = awsapi.Settings{
-		Shape:        sizing.Shape{Min: fewest, Max: most, Autoscaled: p.spec.Autoscale != nil, Dedicated: p.spec.Dedicated},
+		Shape:        nodegroup.Shape{Min: fewest, Max: most, Autoscaled: p.spec.Autoscale != nil, Dedicated: p.spec.Dedicated},
 		Tags:         plain.Union(map[string]string{"Name": c.run.Names.Cloud(128, p.name)}, c.account.tags, p.spec.Tags),
 		Hints:        map[string]map[string]string{},
 		DrainTimeout: p.drainTimeout.String(),

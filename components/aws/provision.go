@@ -11,7 +11,6 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/provision"
 	"github.com/shoal-iac/shoal/internal/site/backups"
@@ -116,7 +115,7 @@ func (p *provider) storageClass(name, class string, part tidbspec.Part) (string,
 func (p *provider) objectStore(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
 	store, err := NewBackupStore(p.ctx, name, BackupStoreArgs{
 		ControlPlane: p.plane, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
-		Prefix: needs.Prefix, Bucket: input.Optional(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
+		Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
 	}, p.opts...)
 	if err != nil {
 		return nil, nil, err

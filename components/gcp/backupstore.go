@@ -16,7 +16,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/site/backups"
 )
 
@@ -69,7 +68,7 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, RetentionDays: args.RetentionDays, Readable: args.Readable,
 	}
 	existing := pulumi.String("").ToStringOutput()
-	if given := input.Checked(name, "Bucket", args.Bucket, input.Any, nil); given != nil {
+	if given := step.CheckedArg(name, "Bucket", args.Bucket, step.IsAnything, nil); given != nil {
 		existing, needs.Bucket = given.ToStringOutput(), "given"
 	}
 	b := &BackupStore{Bucket: existing, project: c.project.spec.ID, prefix: args.Prefix, run: c.run, name: name}
@@ -145,7 +144,7 @@ func (b *BackupStore) grant(args BackupStoreArgs) error {
 		add(folder{"roles/storage.objectViewer", bucket, prefix}, pulumi.String(bucket).ToStringOutput())
 	}
 	if args.Prefix != "" {
-		add(folder{"roles/storage.objectAdmin", input.Plain(args.Bucket), args.Prefix}, b.Bucket)
+		add(folder{"roles/storage.objectAdmin", step.PlainArg(args.Bucket), args.Prefix}, b.Bucket)
 	}
 
 	grants := map[string]*storage.BucketIAMMemberArgs{}

@@ -20,7 +20,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
-	"github.com/shoal-iac/shoal/internal/gkefleet"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
@@ -62,10 +61,10 @@ type ControlPlane struct {
 
 	cluster *container.Cluster
 
-	cloud func() (*gkefleet.Cloud, error)
-	pools *nodegroup.Registry[*gkefleet.Cloud]
+	cloud func() (*gcpapi.Cloud, error)
+	pools *nodegroup.Registry[*gcpapi.Cloud]
 	// survey is nil if Google could not be asked.
-	survey func() gkefleet.Survey
+	survey func() gcpapi.Survey
 }
 
 // NewControlPlane makes a GKE cluster. It has no nodes until a NodePool is added.
@@ -83,12 +82,12 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	}
 	c.ClusterName = c.run.Names.Cloud(40, name, c.project.spec, c.vpc.spec)
 	c.WorkloadPool = c.project.spec.ID + ".svc.id.goog"
-	c.cloud = sync.OnceValues(func() (*gkefleet.Cloud, error) {
+	c.cloud = sync.OnceValues(func() (*gcpapi.Cloud, error) {
 		client, err := gcpapi.Connect(context.WithoutCancel(ctx.Context()))
-		return &gkefleet.Cloud{Client: client, Project: c.project.spec.ID, Region: c.project.spec.Region, Cluster: c.ClusterName}, err
+		return &gcpapi.Cloud{Client: client, Project: c.project.spec.ID, Region: c.project.spec.Region, Cluster: c.ClusterName}, err
 	})
 
-	checked, err := step.New(c.run, name+"/track", step.Work[gkefleet.Track]{Input: c.track(), Check: c.checkTrack}, pulumi.Parent(c))
+	checked, err := step.New(c.run, name+"/track", step.Work[gcpapi.VersionPolicy]{Input: c.track(), Check: c.checkTrack}, pulumi.Parent(c))
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +106,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if err != nil {
 		return nil, err
 	}
-	if _, err := step.New(c.run, name+"/landed", step.Work[gkefleet.Track]{Input: c.track(), Apply: c.confirm}, pulumi.Parent(c), step.After(c.cluster)); err != nil {
+	if _, err := step.New(c.run, name+"/landed", step.Work[gcpapi.VersionPolicy]{Input: c.track(), Apply: c.confirm}, pulumi.Parent(c), step.After(c.cluster)); err != nil {
 		return nil, err
 	}
 	if err := c.connect(); err != nil {
@@ -116,11 +115,11 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
 }
 
-func (c *ControlPlane) track() gkefleet.Track {
-	return gkefleet.Track{Version: c.version, Channel: c.spec.ReleaseChannel}
+func (c *ControlPlane) track() gcpapi.VersionPolicy {
+	return gcpapi.VersionPolicy{Version: c.version, Channel: c.spec.ReleaseChannel}
 }
 
-func (c *ControlPlane) checkTrack(ctx context.Context, old *gkefleet.Track) error {
+func (c *ControlPlane) checkTrack(ctx context.Context, old *gcpapi.VersionPolicy) error {
 	var conflicts *problem.List
 	cloud, err := c.cloud()
 	if err == nil {
@@ -137,7 +136,7 @@ func (c *ControlPlane) checkTrack(ctx context.Context, old *gkefleet.Track) erro
 	return err
 }
 
-func (c *ControlPlane) confirm(ctx context.Context, _ *gkefleet.Track) error {
+func (c *ControlPlane) confirm(ctx context.Context, _ *gcpapi.VersionPolicy) error {
 	cloud, err := c.cloud()
 	if err != nil {
 		return err
@@ -244,10 +243,10 @@ func (c *ControlPlane) connect() error {
 	c.Kubeconfig = kubeapi.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.cluster.Endpoint), c.cluster.MasterAuth.ClusterCaCertificate().Elem(),
 		clientcmdapi.ExecConfig{Command: "gke-gcloud-auth-plugin", ProvideClusterInfo: true})
 	kube := kubeapi.Connect(c.run.Context.Context(), c.Kubeconfig)
-	c.pools = nodegroup.NewRegistry(c.run, nodegroup.Cluster[*gkefleet.Cloud]{
+	c.pools = nodegroup.NewRegistry(c.run, nodegroup.Cluster[*gcpapi.Cloud]{
 		Component: c, Name: c.name, CloudName: c.ClusterName, Kube: kube, Cloud: c.cloud, ClusterInput: "cluster", GroupInput: "name",
 	})
-	c.survey = nodegroup.Surveyor(c.pools, (*gkefleet.Cloud).Survey)
+	c.survey = nodegroup.Surveyor(c.pools, (*gcpapi.Cloud).Survey)
 
 	reached, err := step.New(c.run, c.name+"/reachable", step.Work[gcpspec.API]{
 		Input: c.spec.API,

@@ -8,7 +8,6 @@ import (
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -43,7 +42,7 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 		return nil, step.Missing(name, "Project")
 	}
 	var problems problem.List
-	zone := input.Checked(name, "Zone", args.Zone, gcpspec.ValidateManagedZone, &problems)
+	zone := step.CheckedArg(name, "Zone", args.Zone, gcpspec.ValidateManagedZone, &problems)
 	if args.Name == "" || args.Address == nil {
 		problems.Add("", "needs both a Name and an Address")
 	}

@@ -17,9 +17,8 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/names"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/gkefleet"
+	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // NodePoolArgs configures a NodePool.
@@ -47,7 +46,7 @@ type NodePool struct {
 	plane        *ControlPlane
 	spec         gcpspec.Pool
 	drainTimeout time.Duration
-	settings     gkefleet.Settings
+	settings     gcpapi.Settings
 }
 
 // NewNodePool makes a pool. What depends on it starts once its nodes are ready.
@@ -78,7 +77,7 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	if err != nil {
 		return nil, err
 	}
-	applied, err := step.New(c.run, name+"/settings", step.Work[gkefleet.Settings]{Input: p.settings, Apply: p.apply}, pulumi.Parent(p), step.After(groups...))
+	applied, err := step.New(c.run, name+"/settings", step.Work[gcpapi.Settings]{Input: p.settings, Apply: p.apply}, pulumi.Parent(p), step.After(groups...))
 	if err != nil {
 		return nil, err
 	}
@@ -101,8 +100,8 @@ func (p *NodePool) groupName(group gcpspec.Group) string {
 func (p *NodePool) plan() ([]int, error) {
 	fewest, most := p.spec.Bounds()
 	autoscaled := p.spec.Autoscale != nil
-	p.settings = gkefleet.Settings{Nodes: p.nodes(), Plan: nodegroup.Plan{
-		Shape:        sizing.Shape{Min: fewest, Max: most, Autoscaled: autoscaled && p.spec.Zonal, Floating: autoscaled && !p.spec.Zonal, Dedicated: p.spec.Dedicated},
+	p.settings = gcpapi.Settings{Nodes: p.nodes(), Plan: nodegroup.Plan{
+		Shape:        nodegroup.Shape{Min: fewest, Max: most, Autoscaled: autoscaled && p.spec.Zonal, Floating: autoscaled && !p.spec.Zonal, Dedicated: p.spec.Dedicated},
 		DrainTimeout: p.drainTimeout.String(),
 	}}
 	for _, group := range p.spec.Groups() {
@@ -110,7 +109,7 @@ func (p *NodePool) plan() ([]int, error) {
 	}
 
 	counts := make([]int, len(p.spec.Zones))
-	last, err := step.Last[gkefleet.Settings](p.plane.run.State, p.name+"/settings")
+	last, err := step.Last[gcpapi.Settings](p.plane.run.State, p.name+"/settings")
 	if last != nil {
 		p.settings.Repairs = last.Repairs
 		survey := p.plane.survey()
@@ -142,7 +141,7 @@ func (p *NodePool) createGroups(counts []int) ([]pulumi.Resource, error) {
 	scalings := p.settings.Holding(counts)
 	for i, group := range p.spec.Groups() {
 		// GKE starts every zone alike, and the settings step adds the rest.
-		start := sizing.Scaling{Min: p.settings.Min, Max: p.settings.Max, Desired: slices.Min(counts)}
+		start := nodegroup.Scaling{Min: p.settings.Min, Max: p.settings.Max, Desired: slices.Min(counts)}
 		if p.spec.Zonal {
 			start = scalings[i]
 		}
@@ -156,9 +155,9 @@ func (p *NodePool) createGroups(counts []int) ([]pulumi.Resource, error) {
 	return groups, nil
 }
 
-func (p *NodePool) apply(ctx context.Context, before *gkefleet.Settings) error {
-	return p.plane.pools.With(p, p.drainTimeout, func(cloud *gkefleet.Cloud, pool nodegroup.Pool) error {
-		return cloud.Apply(ctx, pool, p.settings, *cmp.Or(before, &gkefleet.Settings{}))
+func (p *NodePool) apply(ctx context.Context, before *gcpapi.Settings) error {
+	return p.plane.pools.With(p, p.drainTimeout, func(cloud *gcpapi.Cloud, pool nodegroup.Pool) error {
+		return cloud.Apply(ctx, pool, p.settings, *cmp.Or(before, &gcpapi.Settings{}))
 	})
 }
 

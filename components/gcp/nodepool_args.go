@@ -12,8 +12,8 @@ import (
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
-	"github.com/shoal-iac/shoal/internal/gkefleet"
-	"github.com/shoal-iac/shoal/internal/sizing"
+	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 )
 
 // labelsOfGKE are the paths of the resource labels that GKE adds, and that this provider would keep removing.
@@ -25,7 +25,7 @@ func labelsOfGKE() []string {
 	return paths
 }
 
-func (p *NodePool) groupArgs(group gcpspec.Group, start sizing.Scaling) *container.NodePoolArgs {
+func (p *NodePool) groupArgs(group gcpspec.Group, start nodegroup.Scaling) *container.NodePoolArgs {
 	args := &container.NodePoolArgs{
 		Name: pulumi.String(p.groupName(group)), Cluster: p.plane.cluster.Name, Location: pulumi.String(p.plane.project.spec.Region),
 		NodeLocations: pulumi.ToStringArray(group.Zones), InitialNodeCount: pulumi.Int(start.Desired), MaxPodsPerNode: pulumi.Int(group.MaxPods),
@@ -47,9 +47,9 @@ func (p *NodePool) groupArgs(group gcpspec.Group, start sizing.Scaling) *contain
 }
 
 // nodes is what the pool's settings step expects to read back.
-func (p *NodePool) nodes() gkefleet.Nodes {
+func (p *NodePool) nodes() gcpapi.Nodes {
 	spec, kubelet := p.spec, p.spec.Kubelet
-	nodes := gkefleet.Nodes{MachineType: spec.InstanceType, DiskType: spec.Disk.Type, DiskSizeGB: spec.Disk.Size.MiB() >> 10}
+	nodes := gcpapi.Nodes{MachineType: spec.InstanceType, DiskType: spec.Disk.Type, DiskSizeGB: spec.Disk.Size.MiB() >> 10}
 	nodes.Kubelet.CPUManagerPolicy, nodes.Kubelet.PodPidsLimit = kubelet.CPUManagerPolicy, *cmp.Or(kubelet.PodPidsLimit, new(0))
 	nodes.Kubelet.CPUCFSQuota, nodes.Kubelet.CPUCFSQuotaPeriod = *kubelet.CPUCFSQuota, kubelet.CPUCFSQuotaPeriod
 	nodes.Linux.CgroupMode, nodes.Linux.Sysctls = "CGROUP_MODE_"+strings.ToUpper(spec.CgroupMode), spec.NodeSysctls()

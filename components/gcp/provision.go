@@ -11,7 +11,6 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/provision"
 	"github.com/shoal-iac/shoal/internal/site/backups"
@@ -95,14 +94,14 @@ func (p *provider) pool(name string) (pulumi.Resource, tidbspec.Placement, error
 }
 
 func (p *provider) storageClass(name, class string, part tidbspec.Part) (string, []pulumi.Resource, error) {
-	made, err := NewStorageClass(p.ctx, name, StorageClassArgs{ControlPlane: p.plane, Name: class, EncryptionKey: input.Optional(part.Storage.EncryptionKey)}, p.opts...)
+	made, err := NewStorageClass(p.ctx, name, StorageClassArgs{ControlPlane: p.plane, Name: class, EncryptionKey: step.OptionalArg(part.Storage.EncryptionKey)}, p.opts...)
 	return class, []pulumi.Resource{made}, err
 }
 
 func (p *provider) objectStore(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
 	store, err := NewBackupStore(p.ctx, name, BackupStoreArgs{
 		ControlPlane: p.plane, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
-		Prefix: needs.Prefix, Bucket: input.Optional(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
+		Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
 	}, p.opts...)
 	if err != nil {
 		return nil, nil, err

@@ -6,7 +6,6 @@ import (
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -35,7 +34,7 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	if args.Name == "" {
 		problems.Add("Name", "is missing; give the class a name")
 	}
-	key := input.Checked(name, "EncryptionKey", args.EncryptionKey, func(at problem.Path, key string, problems *problem.List) {
+	key := step.CheckedArg(name, "EncryptionKey", args.EncryptionKey, func(at problem.Path, key string, problems *problem.List) {
 		gcpspec.ValidateKey(at, key, c.project.spec.Region, problems)
 	}, &problems)
 	class := kubeobject.Args{Object: kubeobject.DiskClass(args.Name, "pd.csi.storage.gke.io", map[string]string{"type": "pd-ssd"})}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/input"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -121,9 +120,9 @@ func (v *Vpc) wrap(name string, args VpcArgs, problems *problem.List) func(strin
 	given := args.Existing
 	// The two names stand in for those not known yet. They go into the cluster's name, so they can never change.
 	v.spec = gcpspec.Vpc{Network: "given", Subnet: "given", PodRange: given.PodRange, ServiceRange: given.ServiceRange, ControlPlaneCIDR: given.ControlPlaneCIDR}
-	network := input.Checked(name, "Existing.Network", given.Network, input.Required, problems)
-	subnet := input.Checked(name, "Existing.Subnet", given.Subnet, input.Required, problems)
-	cidr := input.Checked(name, "Existing.CIDR", given.CIDR, input.CIDR, problems)
+	network := step.CheckedArg(name, "Existing.Network", given.Network, step.IsSet, problems)
+	subnet := step.CheckedArg(name, "Existing.Subnet", given.Subnet, step.IsSet, problems)
+	cidr := step.CheckedArg(name, "Existing.CIDR", given.CIDR, step.IsCIDR, problems)
 	return func(string) error {
 		v.Network, v.Subnet, v.CIDR = network.ToStringOutput(), subnet.ToStringOutput(), cidr.ToStringOutput()
 		v.podRange, v.serviceRange, v.controlPlaneCIDR = given.PodRange, given.ServiceRange, given.ControlPlaneCIDR

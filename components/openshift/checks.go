@@ -16,7 +16,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/openshift/router"
 	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
 	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
-	"github.com/shoal-iac/shoal/internal/preflight"
 )
 
 const surveyTimeout = 20 * time.Second
@@ -98,7 +97,7 @@ func (j *SnoWorkerJoin) preflight(ctx context.Context, _ *plan) error {
 	if err != nil {
 		return fmt.Errorf("the preflight checks could not be run, as the cluster cannot be read; check the kubeconfig, and that this machine can reach the API: %w", err)
 	}
-	warnings, failures := preflight.Run(ctx, cluster, j.args.Spec)
+	warnings, failures := snocluster.Preflight(ctx, cluster, j.args.Spec)
 	for _, warning := range warnings {
 		j.run.Warnings(j)(warning)
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
-	"github.com/shoal-iac/shoal/internal/nodemarks"
 	"github.com/shoal-iac/shoal/internal/openshift/csr"
 	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
 	"github.com/shoal-iac/shoal/internal/openshift/workerboot"
@@ -44,8 +43,8 @@ func (j *SnoWorkerJoin) worker(name string) *worker {
 	return &worker{j, spec, j.name + "." + name, host, csr.Worker{Name: name, Address: host.Address.Addr()}}
 }
 
-func (w *worker) marks() nodemarks.Marks {
-	return nodemarks.Marks{Labels: w.spec.Labels, Taints: w.spec.Taints}
+func (w *worker) marks() kubeapi.Marks {
+	return kubeapi.Marks{Labels: w.spec.Labels, Taints: w.spec.Taints}
 }
 
 // ignition is empty for a cluster that has never been read, which the preflight step refuses.
@@ -76,7 +75,7 @@ func (w *worker) create(line []pulumi.Resource) ([]pulumi.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = step.New(w.run, w.steps+"/marks", step.Work[nodemarks.Marks]{Input: w.marks(), Apply: func(ctx context.Context, _ *nodemarks.Marks) error {
+	_, err = step.New(w.run, w.steps+"/marks", step.Work[kubeapi.Marks]{Input: w.marks(), Apply: func(ctx context.Context, _ *kubeapi.Marks) error {
 		client, err := w.kube()
 		if err != nil {
 			return err

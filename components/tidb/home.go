@@ -7,7 +7,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/internal/base/pki"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
@@ -54,14 +53,14 @@ func (c *TidbCluster) createHome(checked pulumi.Resource) ([]pulumi.Resource, er
 	if err != nil {
 		return nil, err
 	}
-	c.RootPassword, c.GrafanaPassword = set.MapIndex(pulumi.String(pki.RootPassword)), set.MapIndex(pulumi.String(pki.GrafanaPassword))
-	c.CACertificate = pulumi.Unsecret(set.MapIndex(pulumi.String(pki.CACertificate))).(pulumi.StringOutput)
+	c.RootPassword, c.GrafanaPassword = set.MapIndex(pulumi.String(tidbobject.RootPassword)), set.MapIndex(pulumi.String(tidbobject.GrafanaPassword))
+	c.CACertificate = pulumi.Unsecret(set.MapIndex(pulumi.String(tidbobject.CACertificate))).(pulumi.StringOutput)
 	hidden := kubeobject.HiddenData()
 	all, err := c.declare("credentials", kubeobject.Args{Object: c.doc.Secret(c.doc.CredentialsSecret()), Late: kubeobject.SecretData(set), Kept: true}, hidden)
 	if err != nil {
 		return nil, err
 	}
-	rootOnly := pulumi.StringMap{pki.RootPassword: c.RootPassword}.ToStringMapOutput()
+	rootOnly := pulumi.StringMap{tidbobject.RootPassword: c.RootPassword}.ToStringMapOutput()
 	root, err := c.declare("root-password", kubeobject.Args{Object: c.doc.Secret(c.doc.RootSecret()), Late: kubeobject.SecretData(rootOnly)}, hidden)
 	return []pulumi.Resource{all, root}, err
 }
@@ -69,7 +68,7 @@ func (c *TidbCluster) createHome(checked pulumi.Resource) ([]pulumi.Resource, er
 // credentials are made once, and then come from the state.
 func (c *TidbCluster) credentials(after *pulumi.Stash, protect pulumi.ResourceOption) (pulumi.StringMapOutput, error) {
 	name := c.name + "/secrets"
-	last, err := step.Last[pki.Set](c.run.State, name)
+	last, err := step.Last[tidbobject.Credentials](c.run.State, name)
 	if err != nil {
 		return pulumi.StringMapOutput{}, err
 	}
@@ -91,7 +90,7 @@ func (c *TidbCluster) credentials(after *pulumi.Stash, protect pulumi.ResourceOp
 	return pulumi.ToSecret(set).(pulumi.StringMapOutput), nil
 }
 
-func (c *TidbCluster) keptOrNewCredentials(ctx context.Context) (pki.Set, error) {
+func (c *TidbCluster) keptOrNewCredentials(ctx context.Context) (tidbobject.Credentials, error) {
 	if !c.run.DryRun() {
 		database, err := c.live()
 		if err != nil {
@@ -101,7 +100,7 @@ func (c *TidbCluster) keptOrNewCredentials(ctx context.Context) (pki.Set, error)
 			return kept, err
 		}
 	}
-	return pki.Generate(c.doc.Name)
+	return tidbobject.NewCredentials(c.doc.Name)
 }
 
 // erase runs on destroy, once the cluster is gone and while the storage driver is still there.

@@ -15,10 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/chart"
-	"github.com/shoal-iac/shoal/internal/crds"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
+	"github.com/shoal-iac/shoal/internal/kube/manifest"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -72,7 +72,7 @@ func NewOperator(ctx *pulumi.Context, name string, args OperatorArgs, opts ...pu
 	image := func(name string) pulumi.String {
 		return pulumi.String(path.Join(spec.ImageRegistry, "pingcap", name) + ":" + spec.Version)
 	}
-	o.release, err = chart.Chart{
+	o.release, err = kubeobject.Chart{
 		Name: "tidb-operator", Version: spec.Version, Namespace: "tidb-admin", Home: "https://charts.pingcap.com", Mirror: args.ChartRepository,
 		Values: pulumi.Map{"operatorImage": image("tidb-operator"), "tidbBackupManagerImage": image("tidb-backup-manager")},
 	}.Install(ctx, name, pulumi.Parent(o), step.After(defined))
@@ -88,7 +88,7 @@ func NewOperator(ctx *pulumi.Context, name string, args OperatorArgs, opts ...pu
 }
 
 func (o *Operator) define(run *step.Run, name, address string) (pulumi.Resource, error) {
-	fetch := sync.OnceValues(func() ([]unstructured.Unstructured, error) { return crds.Fetch(run.Context.Context(), address) })
+	fetch := sync.OnceValues(func() ([]unstructured.Unstructured, error) { return manifest.FetchCRDs(run.Context.Context(), address) })
 	return step.New(run, name+"/crds", step.Work[string]{
 		Input: address,
 		Check: func(context.Context, *string) error {
@@ -103,12 +103,12 @@ func (o *Operator) define(run *step.Run, name, address string) (pulumi.Resource,
 				return err
 			}
 			definitions, _ := fetch() // Check has seen it succeed.
-			return crds.Apply(ctx, client.Custom, definitions, run.Progress(o))
+			return manifest.ApplyCRDs(ctx, client.Custom, definitions, run.Progress(o))
 		},
 	}, pulumi.Parent(o))
 }
 
-func certManagerChart(spec tidbspec.Operator, mirror string) chart.Chart {
+func certManagerChart(spec tidbspec.Operator, mirror string) kubeobject.Chart {
 	values := pulumi.Map{"crds": pulumi.Map{"enabled": pulumi.Bool(true)}}
 	if spec.ImageRegistry != "" {
 		image := func(name string) pulumi.Map {
@@ -119,7 +119,7 @@ func certManagerChart(spec tidbspec.Operator, mirror string) chart.Chart {
 			values[part] = pulumi.Map{"image": image(part)}
 		}
 	}
-	return chart.Chart{
+	return kubeobject.Chart{
 		Name: "cert-manager", Version: spec.CertManagerVersion, Namespace: "cert-manager", Home: "https://charts.jetstack.io", Mirror: mirror, Values: values,
 	}
 }

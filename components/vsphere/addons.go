@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/shoal-iac/shoal/internal/base/names"
-	"github.com/shoal-iac/shoal/internal/chart"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/manifest"
@@ -37,7 +36,7 @@ func (c *ControlPlane) installAddons() error {
 		return err
 	}
 	// The two start together: the CNI needs the nodes' addresses, which the cloud provider reports.
-	network, err := chart.Chart{
+	network, err := kubeobject.Chart{
 		Name: "cilium", Version: spec.Addons.Cilium, Namespace: metav1.NamespaceSystem, Home: "https://helm.cilium.io", Mirror: c.args.ChartRepository,
 		Values: pulumi.Map{
 			"ipam":     pulumi.Map{"mode": pulumi.String("kubernetes")},
@@ -65,7 +64,7 @@ func (c *ControlPlane) installCloudProvider(access cloudconfig.Access, child pul
 	if err != nil {
 		return nil, err
 	}
-	return chart.Chart{
+	return kubeobject.Chart{
 		Name: "vsphere-cpi", Version: cmp.Or(c.args.Spec.Addons.CloudProvider, c.args.KubernetesVersion+".0"), Namespace: metav1.NamespaceSystem,
 		Home: "https://kubernetes.github.io/cloud-provider-vsphere", Mirror: c.args.ChartRepository,
 		// It reads its configuration only when it starts.

@@ -14,7 +14,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/names"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/nodemarks"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/vsphere/bootdata"
 	"github.com/shoal-iac/shoal/internal/vsphere/kubeadm"
 	"github.com/shoal-iac/shoal/internal/vsphere/kubeadmlive"
@@ -31,7 +31,7 @@ type node struct {
 	slot    string
 	role    kubeadm.Role
 	machine nodespec.Machine
-	marks   nodemarks.Marks
+	marks   kubeapi.Marks
 	// address is empty for DHCP.
 	address     string
 	createFirst bool

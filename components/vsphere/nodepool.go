@@ -14,7 +14,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
-	"github.com/shoal-iac/shoal/internal/nodemarks"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/vsphere/kubeadmlive"
 )
@@ -42,7 +41,7 @@ type NodePool struct {
 
 // settings is what changes on a pool's running nodes.
 type settings struct {
-	nodemarks.Marks
+	kubeapi.Marks
 	DrainTimeout string `json:"drainTimeout"`
 }
 
@@ -71,7 +70,7 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 
 	timeout := cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)
 	c.drainTimeouts.Store(name, timeout)
-	marks := nodemarks.Marks{Labels: plain.Union(spec.Labels, p.NodeSelector), Taints: spec.Taints}
+	marks := kubeapi.Marks{Labels: plain.Union(spec.Labels, p.NodeSelector), Taints: spec.Taints}
 	workers, joined := make([]node, size), make([]pulumi.Resource, size)
 	for i := range workers {
 		workers[i] = node{owner: p, slot: slotName(name, i), machine: spec.Machine, marks: marks}

@@ -12,7 +12,7 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/versions"
-	"github.com/shoal-iac/shoal/internal/input"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/site/backups"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
@@ -80,7 +80,7 @@ func (e *eks) storageClass(name, class string, part tidbspec.Part) (string, []pu
 func (e *eks) objectStore(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
 	store, err := aws.NewBackupStore(e.run.Context, name, aws.BackupStoreArgs{
 		ControlPlane: e.plane, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
-		Prefix: needs.Prefix, Bucket: input.Optional(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
+		Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
 	})
 	if err != nil {
 		return nil, nil, err

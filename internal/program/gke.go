@@ -10,7 +10,7 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/versions"
-	"github.com/shoal-iac/shoal/internal/input"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/site/backups"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
@@ -52,14 +52,14 @@ func (g *gke) pool(name, label string, spec stackfile.Pool, after pulumi.Resourc
 func (g *gke) addons(string) ([]pulumi.Resource, error) { return g.systemPools(), nil }
 
 func (g *gke) storageClass(name, class string, part tidbspec.Part) (string, []pulumi.Resource, error) {
-	made, err := gcp.NewStorageClass(g.run.Context, name, gcp.StorageClassArgs{ControlPlane: g.plane, Name: class, EncryptionKey: input.Optional(part.Storage.EncryptionKey)})
+	made, err := gcp.NewStorageClass(g.run.Context, name, gcp.StorageClassArgs{ControlPlane: g.plane, Name: class, EncryptionKey: step.OptionalArg(part.Storage.EncryptionKey)})
 	return class, []pulumi.Resource{made}, err
 }
 
 func (g *gke) objectStore(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
 	store, err := gcp.NewBackupStore(g.run.Context, name, gcp.BackupStoreArgs{
 		ControlPlane: g.plane, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
-		Prefix: needs.Prefix, Bucket: input.Optional(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
+		Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
 	})
 	if err != nil {
 		return nil, nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/subnets"
+	"github.com/shoal-iac/shoal/internal/rules/ec2facts"
 )
 
 var (
@@ -79,8 +79,8 @@ func (v Vpc) Validate(at problem.Path, region string, zones []string, problems *
 		case !regionName.MatchString(region):
 		case !inRegion || len(letter) != 1 || letter[0] < 'a' || letter[0] > 'z':
 			problems.Add(at.Field("zones"), "%q is not a zone of %s; write it like %q", zone, region, region+"a")
-		case v.ID == "" && letter[0] > subnets.LastZone:
-			problems.Add(at.Field("zones"), "%q has no place in the range, which is divided among zones a to %c; use an existing VPC", zone, subnets.LastZone)
+		case v.ID == "" && letter[0] > ec2facts.LastZone:
+			problems.Add(at.Field("zones"), "%q has no place in the range, which is divided among zones a to %c; use an existing VPC", zone, ec2facts.LastZone)
 		}
 	}
 	if v.ID == "" {
@@ -91,8 +91,8 @@ func (v Vpc) Validate(at problem.Path, region string, zones []string, problems *
 }
 
 func (v Vpc) validateNew(at problem.Path, problems *problem.List) {
-	if prefix, ok := problems.CIDR(at.Field("cidr"), v.CIDR); ok && (prefix.Bits() < subnets.WidestBits || prefix.Bits() > subnets.NarrowestBits) {
-		problems.Add(at.Field("cidr"), "a /%d cannot be divided into subnets; use /%d to /%d", prefix.Bits(), subnets.WidestBits, subnets.NarrowestBits)
+	if prefix, ok := problems.CIDR(at.Field("cidr"), v.CIDR); ok && (prefix.Bits() < ec2facts.WidestBits || prefix.Bits() > ec2facts.NarrowestBits) {
+		problems.Add(at.Field("cidr"), "a /%d cannot be divided into subnets; use /%d to /%d", prefix.Bits(), ec2facts.WidestBits, ec2facts.NarrowestBits)
 	}
 	problems.OneOf(at.Field("nat"), v.NAT, "perZone", "single")
 	if len(v.Subnets) > 0 {

@@ -17,13 +17,12 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // Group is a managed node group, as its Auto Scaling group shows it.
 type Group struct {
 	Name, scalingGroup string
-	sizing.Scaling
+	nodegroup.Scaling
 	tags      map[string]string
 	instances []instance
 }
@@ -59,7 +58,7 @@ func (c *Cloud) Survey(ctx context.Context) (Survey, error) {
 func groupOf(found scalingtypes.AutoScalingGroup) Group {
 	group := Group{
 		scalingGroup: aws.ToString(found.AutoScalingGroupName),
-		Scaling: sizing.Scaling{
+		Scaling: nodegroup.Scaling{
 			Min: int(aws.ToInt32(found.MinSize)), Max: int(aws.ToInt32(found.MaxSize)), Desired: int(aws.ToInt32(found.DesiredCapacity)),
 		},
 		tags: map[string]string{},
@@ -126,8 +125,8 @@ func (s Survey) CountIn(zone string, names []string) int {
 	return count
 }
 
-func scalingsOf(groups []Group) []sizing.Scaling {
-	scalings := make([]sizing.Scaling, len(groups))
+func scalingsOf(groups []Group) []nodegroup.Scaling {
+	scalings := make([]nodegroup.Scaling, len(groups))
 	for i, group := range groups {
 		scalings[i] = group.Scaling
 	}
@@ -135,7 +134,7 @@ func scalingsOf(groups []Group) []sizing.Scaling {
 }
 
 // scale leaves an unchanged count out of the request, as the autoscaler may have moved it since.
-func (c *Cloud) scale(ctx context.Context, group Group, to sizing.Scaling, progress wait.Report) error {
+func (c *Cloud) scale(ctx context.Context, group Group, to nodegroup.Scaling, progress wait.Report) error {
 	if group.Scaling == to {
 		return nil
 	}

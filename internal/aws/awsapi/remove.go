@@ -7,7 +7,6 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // GroupLabel is the node label that names a managed node group.
@@ -16,7 +15,7 @@ func (*Cloud) GroupLabel() string { return "eks.amazonaws.com/nodegroup" }
 // Inspect gives the machines of the plan's groups.
 func (c *Cloud) Inspect(ctx context.Context, plan nodegroup.Plan) (nodegroup.Holding, error) {
 	groups, err := c.groups(ctx, plan.Groups)
-	held := nodegroup.Holding{Counts: sizing.Counts(scalingsOf(groups)), Instances: make([][]string, len(groups))}
+	held := nodegroup.Holding{Counts: nodegroup.Counts(scalingsOf(groups)), Instances: make([][]string, len(groups))}
 	for i, group := range groups {
 		for _, member := range group.instances {
 			held.Instances[i] = append(held.Instances[i], member.id)
@@ -40,7 +39,7 @@ func (c *Cloud) remove(ctx context.Context, plan nodegroup.Plan, groups []Group,
 	for i, final := range plan.Grown(kept) {
 		group := groups[i]
 		for _, one := range slices.DeleteFunc(slices.Clone(surplus), func(m nodegroup.Machine) bool { return m.Group != i }) {
-			lowered := sizing.Scaling{Min: min(group.Min, final.Min), Max: group.Max, Desired: group.Desired}
+			lowered := nodegroup.Scaling{Min: min(group.Min, final.Min), Max: group.Max, Desired: group.Desired}
 			if err := c.scale(ctx, group, lowered, progress); err != nil {
 				return err
 			}

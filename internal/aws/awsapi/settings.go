@@ -7,13 +7,12 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // Settings is what a pool asks of its running groups.
 type Settings struct {
 	Groups []string `json:"groups"`
-	sizing.Shape
+	nodegroup.Shape
 	// Tags go on Auto Scaling groups and instances. Hints, by group, go on the former only.
 	Tags  map[string]string            `json:"tags,omitempty"`
 	Hints map[string]map[string]string `json:"hints,omitempty"`
@@ -43,7 +42,7 @@ func (c *Cloud) Apply(ctx context.Context, pool nodegroup.Pool, now, before Sett
 	if err != nil {
 		return err
 	}
-	for i, scaling := range now.Grown(sizing.Counts(scalingsOf(groups))) {
+	for i, scaling := range now.Grown(nodegroup.Counts(scalingsOf(groups))) {
 		// Tags first, so that new machines are born with them.
 		if err := c.tag(ctx, groups[i], now, before); err != nil {
 			return fmt.Errorf("tagging %s: %w", groups[i].Name, err)

@@ -1,3 +1,4 @@
+// Package pki generates certificate authorities, client certificates and signing keys.
 package pki
 
 import (

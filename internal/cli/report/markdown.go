@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/shoal-iac/shoal/internal/change"
-	"github.com/shoal-iac/shoal/internal/markdown"
 )
 
 // In bytes. GitHub refuses a comment of more than 65,536 characters, and the rest is for headings,
@@ -46,7 +45,7 @@ func (r Report) Markdown(secrets []string) string {
 		w.WriteString("\n" + w.text(r.Note) + "\n")
 	}
 	if r.Log != "" {
-		w.WriteString("\n" + markdown.Block(shorten(redact(r.Log, secrets), logRoom)))
+		w.WriteString("\n" + markdownBlock(shorten(redact(r.Log, secrets), logRoom)))
 	}
 	items := w.fitting(r.items)
 	if len(items) < len(r.items) {
@@ -73,11 +72,11 @@ type writer struct {
 
 // Secrets are taken out before text is cut or escaped, which would disguise them.
 func (w *writer) text(text string) string {
-	return markdown.Text(shorten(redact(text, w.secrets), longestText))
+	return markdownText(shorten(redact(text, w.secrets), longestText))
 }
 
 func (w *writer) code(text string) string {
-	return markdown.Code(shorten(redact(text, w.secrets), longestName))
+	return markdownCode(shorten(redact(text, w.secrets), longestName))
 }
 
 // shorten keeps both ends, as a message begins with its subject and ends with its remedy.

@@ -1,4 +1,4 @@
-// Package report tells a reviewer what an edit does to one stack.
+// Package report tells a reviewer what an edit does to one stack, and posts that on a pull request.
 package report
 
 import (

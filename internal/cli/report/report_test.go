@@ -9,7 +9,6 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/cli/report"
-	"github.com/shoal-iac/shoal/internal/github"
 )
 
 const urn = "urn:pulumi:prod::shoal::"
@@ -58,7 +57,7 @@ func TestAHugePreviewFitsAndKeepsItsDeletion(t *testing.T) {
 	}
 	steps = append(steps, stepOn("delete", "shoal:tidb:TidbCluster$kubernetes:core/v1:Service", "west.zzz/sql"))
 	text := report.FromPreview(preview(steps, "warning", warnings...)).Markdown(nil)
-	assert.Less(t, len(text), github.MostCharacters-1000)
+	assert.Less(t, len(text), report.MostCharacters-1000)
 	assert.Contains(t, text, "west.zzz/sql")
 	assert.Contains(t, text, "of 3001 changes fit here")
 }

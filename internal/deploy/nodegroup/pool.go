@@ -1,4 +1,5 @@
-// Package nodegroup takes machines out of a cloud's node pools, each after a drain. It knows no cloud.
+// Package nodegroup shares a pool's machines among its groups, and takes out the surplus after a
+// drain. It knows no cloud.
 package nodegroup
 
 import (
@@ -15,7 +16,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/kube/drain"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // DefaultDrainTimeout is how long one node may take to drain, unless its pool says otherwise.
@@ -29,7 +29,7 @@ var ErrMissing = errors.New("no longer exists; run `pulumi up --refresh` to make
 // Plan is the groups and machines that a pool keeps.
 type Plan struct {
 	Groups []string `json:"groups"`
-	sizing.Shape
+	Shape
 	DrainTimeout string `json:"drainTimeout"`
 }
 

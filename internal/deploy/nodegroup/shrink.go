@@ -13,7 +13,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/kube/drain"
 	"github.com/shoal-iac/shoal/internal/kube/tidbapi"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // Machine is an instance with what runs on it.
@@ -121,7 +120,7 @@ func (p Pool) inspect(ctx context.Context, plan Plan) (Holding, []Machine, error
 		return held, nil, err
 	}
 	counts := held.Counts
-	if slices.Equal(counts, plan.Wanted(counts, nil)) && sizing.Sum(counts) <= plan.Max {
+	if slices.Equal(counts, plan.Wanted(counts, nil)) && Sum(counts) <= plan.Max {
 		return held, nil, nil
 	}
 	machines, err := p.machines(ctx, held, plan.Groups)
@@ -129,7 +128,7 @@ func (p Pool) inspect(ctx context.Context, plan Plan) (Holding, []Machine, error
 }
 
 // choose picks the machines that are cheapest to lose.
-func choose(shape sizing.Shape, counts []int, machines []Machine) []Machine {
+func choose(shape Shape, counts []int, machines []Machine) []Machine {
 	slices.SortFunc(machines, func(a, b Machine) int {
 		return cmp.Or(a.volumePods-b.volumePods, a.databasePods-b.databasePods, a.pods-b.pods, strings.Compare(a.ID, b.ID))
 	})

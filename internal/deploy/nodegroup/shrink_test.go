@@ -5,12 +5,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 func TestChoose(t *testing.T) {
-	fixed := func(size int) sizing.Shape { return sizing.Shape{Min: size, Max: size} }
+	fixed := func(size int) Shape { return Shape{Min: size, Max: size} }
 	store := func(id string, group int) Machine {
 		return Machine{ID: id, Group: group, pods: 1, databasePods: 1, volumePods: 1}
 	}
@@ -20,7 +18,7 @@ func TestChoose(t *testing.T) {
 		return Machine{ID: id, node: node, pods: pods}
 	}
 	for name, c := range map[string]struct {
-		shape    sizing.Shape
+		shape    Shape
 		counts   []int
 		machines []Machine
 		want     []string
@@ -31,9 +29,9 @@ func TestChoose(t *testing.T) {
 		"unstarted machines go first":  {fixed(2), []int{3}, []Machine{{ID: "a"}, {ID: "b"}}, nil},
 		"zones stay even":              {fixed(2), []int{4}, []Machine{in("x", "a", 0), in("x", "b", 0), in("y", "c", 1), in("y", "d", 2)}, []string{"a", "c"}},
 		"all go at size zero":          {fixed(0), []int{2}, []Machine{{ID: "b"}, {ID: "a"}}, []string{"a", "b"}},
-		"autoscaled, down to the most": {sizing.Shape{Max: 2, Autoscaled: true}, []int{3}, []Machine{{ID: "a"}, {ID: "b"}, {ID: "c"}}, []string{"a"}},
-		"floating, in whichever zone":  {sizing.Shape{Max: 2, Floating: true}, []int{2, 1}, []Machine{store("a", 0), store("b", 0), {ID: "c", Group: 1}}, []string{"c"}},
-		"dedicated, in whichever zone": {sizing.Shape{Min: 3, Max: 3, Dedicated: true}, []int{2, 1, 1},
+		"autoscaled, down to the most": {Shape{Max: 2, Autoscaled: true}, []int{3}, []Machine{{ID: "a"}, {ID: "b"}, {ID: "c"}}, []string{"a"}},
+		"floating, in whichever zone":  {Shape{Max: 2, Floating: true}, []int{2, 1}, []Machine{store("a", 0), store("b", 0), {ID: "c", Group: 1}}, []string{"c"}},
+		"dedicated, in whichever zone": {Shape{Min: 3, Max: 3, Dedicated: true}, []int{2, 1, 1},
 			[]Machine{store("a", 0), store("b", 0), {ID: "c", Group: 1}, store("d", 2)}, []string{"c"}},
 	} {
 		var chosen []string

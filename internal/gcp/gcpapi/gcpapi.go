@@ -1,5 +1,8 @@
-// Package gcpapi makes the few calls to Google Cloud that hooks need. It finds credentials and
-// endpoints in the environment, the way the provider does.
+// Package gcpapi makes the calls to Google Cloud that hooks need. It finds credentials and
+// endpoints in the environment, as the provider does.
+//
+// It resizes a node pool through the pool's instance groups, like GKE's own autoscaler, because
+// there is no other way to name the machine that goes.
 package gcpapi
 
 import (

@@ -1,4 +1,4 @@
-// Package snocluster reads what Shoal needs to know of an OpenShift cluster. It changes nothing.
+// Package snocluster reads an OpenShift cluster, and checks that it can take workers. It changes nothing.
 package snocluster
 
 import (

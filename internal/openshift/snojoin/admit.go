@@ -14,7 +14,6 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
-	"github.com/shoal-iac/shoal/internal/nodemarks"
 	"github.com/shoal-iac/shoal/internal/openshift/csr"
 	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
 )
@@ -23,7 +22,7 @@ import (
 type Admission struct {
 	Client *kubeapi.Client
 	Worker csr.Worker
-	Marks  nodemarks.Marks
+	Marks  kubeapi.Marks
 }
 
 // Await ends once the node is Ready and has its serving certificate.

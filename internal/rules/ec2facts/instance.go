@@ -1,5 +1,5 @@
-// Package ec2facts reads what it can from the name of an EC2 instance type, so that checks work
-// offline and for generations newer than this code.
+// Package ec2facts knows EC2's instance types and subnets without asking AWS. It reads a type's
+// size from its name, so that checks also work for generations newer than this code.
 package ec2facts
 
 import (

@@ -10,18 +10,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/shoal-iac/shoal/internal/base/pki"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
 // KeptCredentials reads those of a database that was removed, or gives nil.
-func (d Database) KeptCredentials(ctx context.Context, secret string) (pki.Set, error) {
+func (d Database) KeptCredentials(ctx context.Context, secret string) (tidbobject.Credentials, error) {
 	found, err := d.Client.CoreV1().Secrets(d.namespace()).Get(ctx, secret, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	kept := pki.Set{}
+	kept := tidbobject.Credentials{}
 	for key, value := range found.Data {
 		kept[key] = string(value)
 	}

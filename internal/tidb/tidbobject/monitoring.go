@@ -7,7 +7,6 @@ import (
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/names"
-	"github.com/shoal-iac/shoal/internal/base/pki"
 )
 
 type image struct {
@@ -75,8 +74,8 @@ func (d Database) Monitor() Object[MonitorSpec] {
 	}
 	secret := corev1.LocalObjectReference{Name: d.CredentialsSecret()}
 	spec.Grafana.image, spec.Grafana.resources = image{d.image("grafana/grafana"), "7.5.11"}, sideResources
-	spec.Grafana.UsernameSecret = corev1.SecretKeySelector{LocalObjectReference: secret, Key: pki.GrafanaUser}
-	spec.Grafana.PasswordSecret = corev1.SecretKeySelector{LocalObjectReference: secret, Key: pki.GrafanaPassword}
+	spec.Grafana.UsernameSecret = corev1.SecretKeySelector{LocalObjectReference: secret, Key: GrafanaUser}
+	spec.Grafana.PasswordSecret = corev1.SecretKeySelector{LocalObjectReference: secret, Key: GrafanaPassword}
 	spec.Annotations[TemplateAnnotation] = names.Hash(spec)
 	return Object[MonitorSpec]{pingcap("TidbMonitor"), d.meta(d.Name), spec}
 }

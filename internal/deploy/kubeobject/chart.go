@@ -1,5 +1,4 @@
-// Package chart installs Helm charts.
-package chart
+package kubeobject
 
 import (
 	"cmp"

@@ -1,5 +1,4 @@
-// Package github keeps one comment per stack on a pull request, from inside GitHub Actions.
-package github
+package report
 
 import (
 	"bytes"
@@ -40,8 +39,8 @@ type PullRequest struct {
 	number                            int
 }
 
-// FromEnvironment reads the variables that GitHub Actions sets, and GITHUB_TOKEN.
-func FromEnvironment(getenv func(string) string) (*PullRequest, error) {
+// FindPullRequest reads the variables that GitHub Actions sets, and GITHUB_TOKEN.
+func FindPullRequest(getenv func(string) string) (*PullRequest, error) {
 	type side struct {
 		SHA  string `json:"sha"`
 		Repo struct {

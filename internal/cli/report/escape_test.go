@@ -1,4 +1,4 @@
-package markdown
+package report
 
 import (
 	"html"
@@ -13,8 +13,8 @@ import (
 )
 
 func TestProseStaysReadable(t *testing.T) {
-	assert.Equal(t, "run `pulumi up`, `then` ask `@dba` about a\\_b", Text("run `pulumi up`, `then` ask @dba\nabout a_b"))
-	assert.Equal(t, "`a\\|#1` b\\|c", Cell("a|#1 b|c"))
+	assert.Equal(t, "run `pulumi up`, `then` ask `@dba` about a\\_b", markdownText("run `pulumi up`, `then` ask @dba\nabout a_b"))
+	assert.Equal(t, "`a\\|#1` b\\|c", MarkdownCell("a|#1 b|c"))
 }
 
 var (
@@ -33,7 +33,7 @@ func FuzzTextStaysText(f *testing.F) {
 	renderer := goldmark.New(goldmark.WithExtensions(extension.GFM))
 	letters := func(text string) string { return strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "")), "") }
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, source := range []string{"x " + Text(text), "x " + Code(text), "| x " + Cell(text) + " |\n|---|", "x\n" + Block(text)} {
+		for _, source := range []string{"x " + markdownText(text), "x " + markdownCode(text), "| x " + MarkdownCell(text) + " |\n|---|", "x\n" + markdownBlock(text)} {
 			var page strings.Builder
 			require.NoError(t, renderer.Convert([]byte(source), &page))
 			shown := ownElements.ReplaceAllString(page.String(), "")

@@ -1,6 +1,4 @@
-// Package gkefleet resizes and checks the running node pools of a GKE cluster. Like GKE's own
-// autoscaler it works on their instance groups, the only way to name the machine that goes.
-package gkefleet
+package gcpapi
 
 import (
 	"context"
@@ -15,14 +13,13 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
-	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 )
 
 const operationTimeout = 20 * time.Minute
 
 // Cloud reaches one cluster.
 type Cloud struct {
-	*gcpapi.Client
+	*Client
 	Project, Region, Cluster string
 }
 

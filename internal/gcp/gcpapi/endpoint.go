@@ -1,4 +1,4 @@
-package gkefleet
+package gcpapi
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package gkefleet
+package gcpapi
 
 import (
 	"context"
@@ -39,7 +39,7 @@ func (s Settings) confirm(survey Survey) error {
 }
 
 // Confirm reads the control plane back, so that an update which failed earlier cannot pass for done.
-func (c *Cloud) Confirm(ctx context.Context, track Track) error {
+func (c *Cloud) Confirm(ctx context.Context, track VersionPolicy) error {
 	var cluster struct {
 		CurrentMasterVersion string
 		ReleaseChannel       struct{ Channel string }

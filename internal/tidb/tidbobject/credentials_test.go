@@ -1,4 +1,4 @@
-package pki
+package tidbobject
 
 import (
 	"crypto/tls"
@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestGenerate(t *testing.T) {
-	set, err := Generate("orders")
+func TestNewCredentials(t *testing.T) {
+	set, err := NewCredentials("orders")
 	require.NoError(t, err)
 	pair, err := tls.X509KeyPair([]byte(set[CACertificate]), []byte(set[CAKey]))
 	require.NoError(t, err)
@@ -18,7 +18,7 @@ func TestGenerate(t *testing.T) {
 	assert.Regexp(t, `^[A-Z0-9]{26,}$`, set[RootPassword], "long, and needing no quotes in SQL or a URL")
 	assert.NotEqual(t, set[RootPassword], set[GrafanaPassword])
 
-	other, err := Generate("orders")
+	other, err := NewCredentials("orders")
 	require.NoError(t, err)
 	for _, key := range []string{RootPassword, GrafanaPassword, CAKey} {
 		assert.NotEqual(t, set[key], other[key], key)

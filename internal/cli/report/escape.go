@@ -1,5 +1,4 @@
-// Package markdown makes any text show as itself on GitHub.
-package markdown
+package report
 
 import (
 	"regexp"
@@ -17,12 +16,12 @@ var (
 	backticks = regexp.MustCompile("`+")
 )
 
-// Text is prose, for anywhere but the start of a line. Words between backticks become code.
-func Text(text string) string { return prose(text, Code) }
+// markdownText is prose, for anywhere but the start of a line. Words between backticks become code.
+func markdownText(text string) string { return prose(text, markdownCode) }
 
-// Cell is Text for a table, where a bar ends the cell even in code.
-func Cell(text string) string {
-	return prose(text, func(text string) string { return strings.ReplaceAll(Code(text), "|", `\|`) })
+// MarkdownCell is markdownText for a table, where a bar ends the cell even in code.
+func MarkdownCell(text string) string {
+	return prose(text, func(text string) string { return strings.ReplaceAll(markdownCode(text), "|", `\|`) })
 }
 
 func prose(text string, code func(string) string) string {
@@ -42,8 +41,8 @@ func prose(text string, code func(string) string) string {
 	return strings.Join(words, " ")
 }
 
-// Code is one line of code.
-func Code(text string) string {
+// markdownCode is one line of code.
+func markdownCode(text string) string {
 	text = strings.Join(strings.Fields(printable(text)), " ")
 	fence := fenceFor(text, 1)
 	if text == "" || len(fence) > 1 {
@@ -52,8 +51,8 @@ func Code(text string) string {
 	return fence + text + fence
 }
 
-// Block is lines of code.
-func Block(text string) string {
+// markdownBlock is lines of code.
+func markdownBlock(text string) string {
 	fence := fenceFor(printable(text), 3)
 	return fence + "text\n" + strings.Trim(printable(text), "\n") + "\n" + fence + "\n"
 }

@@ -1,4 +1,4 @@
-package gkefleet
+package gcpapi
 
 import (
 	"context"
@@ -9,20 +9,19 @@ import (
 	"strings"
 
 	"github.com/shoal-iac/shoal/internal/base/versions"
-	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// Track is the oldest minor version that a cluster may run, and where its upgrades come from.
-type Track struct {
+// VersionPolicy is the oldest minor version that a cluster may run, and where its upgrades come from.
+type VersionPolicy struct {
 	Version string `json:"version"`
 	Channel string `json:"channel"`
 }
 
 // Conflicts lists what GKE would reject or ignore in a new track. old is nil for the first.
-func (c *Cloud) Conflicts(ctx context.Context, now Track, old *Track) (*problem.List, error) {
+func (c *Cloud) Conflicts(ctx context.Context, now VersionPolicy, old *VersionPolicy) (*problem.List, error) {
 	var cluster struct{ CurrentMasterVersion string }
-	if err := c.Container.Call(ctx, http.MethodGet, c.cluster(), nil, &cluster); err != nil && !errors.Is(err, gcpapi.ErrNotFound) {
+	if err := c.Container.Call(ctx, http.MethodGet, c.cluster(), nil, &cluster); err != nil && !errors.Is(err, ErrNotFound) {
 		return nil, err
 	}
 	offered, err := c.minorsIn(ctx, now.Channel)

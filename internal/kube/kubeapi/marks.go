@@ -1,5 +1,4 @@
-// Package nodemarks keeps a node's labels and taints as declared, where no cloud does that.
-package nodemarks
+package kubeapi
 
 import (
 	"context"

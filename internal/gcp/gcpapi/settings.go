@@ -1,4 +1,4 @@
-package gkefleet
+package gcpapi
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
-	"github.com/shoal-iac/shoal/internal/sizing"
 )
 
 // Settings is what a pool asks of its running node pools.
@@ -20,7 +19,7 @@ type Settings struct {
 // Drifted reports whether the node pools no longer have the size that these settings gave them.
 func (s Settings) Drifted(survey Survey) bool {
 	_, counts, err := survey.pick(s.Groups)
-	return err != nil || !slices.Equal(counts, s.Wanted(counts, nil)) || sizing.Sum(counts) > s.Max
+	return err != nil || !slices.Equal(counts, s.Wanted(counts, nil)) || nodegroup.Sum(counts) > s.Max
 }
 
 // Apply checks that the nodes' settings have landed, adds machines, and waits until those are ready. It removes none.

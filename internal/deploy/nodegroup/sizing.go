@@ -1,5 +1,4 @@
-// Package sizing shares a pool's machines among its groups.
-package sizing
+package nodegroup
 
 import (
 	"cmp"

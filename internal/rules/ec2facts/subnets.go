@@ -1,14 +1,13 @@
-// Package subnets divides a VPC's range among zones.
-//
-// A zone's place follows from its letter alone, so adding, removing or reordering zones moves
-// nothing. The first seven eighths are the private subnets of zones a to g, and the last eighth
-// is divided likewise for the public ones.
-package subnets
+package ec2facts
 
 import (
 	"encoding/binary"
 	"net/netip"
 )
+
+// A zone's subnets follow from its letter alone, so adding, removing or reordering zones moves
+// nothing. The first seven eighths of a VPC are the private subnets of zones a to g. The last
+// eighth is divided likewise for the public ones.
 
 // The sizes of range that can be divided. AWS allows no subnet smaller than a /28.
 const (
@@ -19,11 +18,13 @@ const (
 // LastZone is the letter of the last zone that has a place.
 const LastZone = 'g'
 
-// Private is the range of a zone's private subnet.
-func Private(vpc netip.Prefix, zone string) netip.Prefix { return eighth(vpc, slot(zone)) }
+// PrivateSubnet is the range of a zone's private subnet.
+func PrivateSubnet(vpc netip.Prefix, zone string) netip.Prefix { return eighth(vpc, slot(zone)) }
 
-// Public is the range of a zone's public subnet.
-func Public(vpc netip.Prefix, zone string) netip.Prefix { return eighth(eighth(vpc, 7), slot(zone)) }
+// PublicSubnet is the range of a zone's public subnet.
+func PublicSubnet(vpc netip.Prefix, zone string) netip.Prefix {
+	return eighth(eighth(vpc, 7), slot(zone))
+}
 
 func slot(zone string) uint32 { return uint32(zone[len(zone)-1] - 'a') }
 

@@ -1,4 +1,4 @@
-package subnets
+package ec2facts
 
 import (
 	"net/netip"
@@ -12,7 +12,7 @@ func TestSubnetsLieInsideAndApart(t *testing.T) {
 		vpc := netip.PrefixFrom(netip.MustParseAddr("172.31.252.0"), bits).Masked()
 		var all []netip.Prefix
 		for letter := 'a'; letter <= LastZone; letter++ {
-			all = append(all, Private(vpc, "us-west-2"+string(letter)), Public(vpc, "us-west-2"+string(letter)))
+			all = append(all, PrivateSubnet(vpc, "us-west-2"+string(letter)), PublicSubnet(vpc, "us-west-2"+string(letter)))
 		}
 		for i, subnet := range all {
 			assert.True(t, vpc.Contains(subnet.Addr()), "%s in %s", subnet, vpc)
@@ -32,6 +32,6 @@ func TestSubnetsNeverMove(t *testing.T) {
 		"eu-west-1c": {"10.30.64.0/19", "10.30.232.0/22"},
 		"us-east-1g": {"10.30.192.0/19", "10.30.248.0/22"},
 	} {
-		assert.Equal(t, want, [2]string{Private(vpc, zone).String(), Public(vpc, zone).String()})
+		assert.Equal(t, want, [2]string{PrivateSubnet(vpc, zone).String(), PublicSubnet(vpc, zone).String()})
 	}
 }

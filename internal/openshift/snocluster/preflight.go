@@ -1,6 +1,4 @@
-// Package preflight checks that an OpenShift cluster can take workers. Each check has a name, by
-// which it can be skipped.
-package preflight
+package snocluster
 
 import (
 	"context"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/internal/openshift/router"
-	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
 )
 
 // defaultMaxPods is the kubelet's limit on OpenShift.
@@ -37,7 +34,7 @@ func (o outcome) as(format string, args ...any) []finding {
 }
 
 type subject struct {
-	cluster snocluster.Cluster
+	cluster Cluster
 	site    openshiftspec.Site
 }
 
@@ -52,8 +49,8 @@ var checks = []struct {
 	{openshiftspec.CheckPodCapacity, subject.podCapacity},
 }
 
-// Run runs every check that the site does not skip. The error has all that stops the update.
-func Run(ctx context.Context, cluster snocluster.Cluster, site openshiftspec.Site) (warnings []string, err error) {
+// Preflight runs every check that the site does not skip. The error has all that stops the update.
+func Preflight(ctx context.Context, cluster Cluster, site openshiftspec.Site) (warnings []string, err error) {
 	for _, check := range checks {
 		if !site.Preflight.Runs(check.name) {
 			continue

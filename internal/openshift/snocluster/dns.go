@@ -1,4 +1,4 @@
-package preflight
+package snocluster
 
 import (
 	"context"
@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/net/dns/dnsmessage"
-
-	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
 )
 
 const queryTries, queryTimeout = 3, 2 * time.Second
@@ -22,7 +20,7 @@ const queryTries, queryTimeout = 3, 2 * time.Second
 // of these records, since its installer may have given the node a resolver of its own.
 func (s subject) dns(ctx context.Context) []finding {
 	c, plane := s.cluster, s.cluster.ControlPlane()
-	own := snocluster.Addresses(plane)
+	own := Addresses(plane)
 	if len(own) == 0 || c.APIHost == "" || c.InternalHost == "" || c.AppsDomain == "" {
 		return unknown.as("the cluster does not report its names, or an IPv4 address of %s; check the records yourself", plane.Name)
 	}

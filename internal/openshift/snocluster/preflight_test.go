@@ -1,4 +1,4 @@
-package preflight_test
+package snocluster_test
 
 import (
 	"net"
@@ -14,7 +14,6 @@ import (
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/internal/openshift/router"
 	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
-	"github.com/shoal-iac/shoal/internal/preflight"
 )
 
 // world is a sound cluster and site until a test edits it.
@@ -50,7 +49,7 @@ func run(t *testing.T, edit func(*world)) ([]string, error) {
 	}
 	edit(&w)
 	go w.serve(listener)
-	return preflight.Run(t.Context(), w.Cluster, w.site)
+	return snocluster.Preflight(t.Context(), w.Cluster, w.site)
 }
 
 func (w world) serve(listener net.PacketConn) {

@@ -1,4 +1,4 @@
-package github
+package report
 
 import (
 	"encoding/json"
@@ -65,7 +65,7 @@ func start(t *testing.T, event string) *server {
 }
 
 func (s *server) post(t *testing.T, stack, text string) error {
-	request, err := FromEnvironment(func(name string) string { return s.env[name] })
+	request, err := FindPullRequest(func(name string) string { return s.env[name] })
 	if err != nil {
 		return err
 	}
