@@ -29,7 +29,7 @@ type grants struct {
 
 func (c *ControlPlane) grantAccess() error {
 	name := c.name + "/access"
-	last, err := step.Last[grants](c.run.State, name)
+	last, err := step.LastInput[grants](c.run.State, name)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ type ControlPlane struct {
 
 	cloud func() (*awsapi.Cloud, error)
 	kube  kubeapi.Connection
-	pools *nodegroup.Registry[*awsapi.Cloud]
+	pools *nodegroup.Pools[*awsapi.Cloud]
 	// survey is nil if AWS could not be asked.
 	survey func() awsapi.Survey
 }
@@ -98,7 +98,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 			return nil, err
 		}
 	}
-	c.pools = nodegroup.NewRegistry(c.run, nodegroup.Cluster[*awsapi.Cloud]{
+	c.pools = nodegroup.NewPools(c.run, nodegroup.Cluster[*awsapi.Cloud]{
 		Component: c, Name: name, CloudName: c.ClusterName, Kube: c.kube, Cloud: c.cloud, ClusterInput: "clusterName", GroupInput: "nodeGroupName",
 	})
 	c.survey = nodegroup.Surveyor(c.pools, (*awsapi.Cloud).Survey)

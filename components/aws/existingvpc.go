@@ -40,8 +40,8 @@ func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.Resou
 	if err != nil {
 		return nil, err
 	}
-	deployed, founded := state[vpcType][name], founding{Zones: v.zones}
-	last, err := step.Last[founding](state, name+"/zones")
+	deployed, founded := state[vpcType][name], initialNetwork{Zones: v.zones}
+	last, err := step.LastInput[initialNetwork](state, name+"/zones")
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.Resou
 	if err != nil {
 		return nil, err
 	}
-	if _, err := step.New(run, name+"/zones", step.Work[founding]{Input: founded}, pulumi.Parent(v)); err != nil {
+	if _, err := step.New(run, name+"/zones", step.Work[initialNetwork]{Input: founded}, pulumi.Parent(v)); err != nil {
 		return nil, err
 	}
 

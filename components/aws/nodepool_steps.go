@@ -38,7 +38,7 @@ func (p *NodePool) plan() ([]nodegroup.Scaling, error) {
 	}
 
 	counts := make([]int, len(groups))
-	last, err := step.Last[awsapi.Settings](c.run.State, p.name+"/settings")
+	last, err := step.LastInput[awsapi.Settings](c.run.State, p.name+"/settings")
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (p *NodePool) plan() ([]nodegroup.Scaling, error) {
 			}
 		}
 	}
-	return p.settings.Holding(p.settings.Wanted(counts, nil)), nil
+	return p.settings.ScalingsFor(p.settings.Wanted(counts, nil)), nil
 }
 
 // autoscalerHints tell the autoscaler what a node would be like, for a group that has none.

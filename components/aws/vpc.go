@@ -45,8 +45,8 @@ type Vpc struct {
 	foundingSubnets pulumi.StringArray
 }
 
-// founding is what a Vpc remembers from run to run.
-type founding struct {
+// initialNetwork is what a Vpc remembers from run to run.
+type initialNetwork struct {
 	Zones []string `json:"zones"`
 	// The rest is for an existing network: the first subnets, and what was last checked.
 	FirstSubnets []string          `json:"firstSubnets,omitempty"`
@@ -74,7 +74,7 @@ func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.Resou
 	if err != nil {
 		return nil, err
 	}
-	founded, err := step.Pin(run, name+"/zones", func(last *founding) (founding, error) {
+	founded, err := step.Pin(run, name+"/zones", func(last *initialNetwork) (initialNetwork, error) {
 		// Until there is a cluster, a mistaken zone can still be corrected.
 		if !vpc.hasCluster(run.State, name) {
 			last = nil
@@ -115,8 +115,8 @@ func hasClusterIn(state step.State, id string) bool {
 }
 
 // found asks AWS only about what has changed, so that a network that is gone blocks no destroy.
-func (v *Vpc) found(ctx *pulumi.Context, last *founding) (founding, error) {
-	founded := founding{Zones: v.zones, ID: v.spec.ID}
+func (v *Vpc) found(ctx *pulumi.Context, last *initialNetwork) (initialNetwork, error) {
+	founded := initialNetwork{Zones: v.zones, ID: v.spec.ID}
 	for _, zone := range plain.Keys(v.spec.Subnets) {
 		founded.FirstSubnets = append(founded.FirstSubnets, v.spec.Subnets[zone])
 	}
@@ -138,7 +138,7 @@ func (v *Vpc) found(ctx *pulumi.Context, last *founding) (founding, error) {
 	return founded, problems.Err()
 }
 
-func (v *Vpc) adopt(founded founding) {
+func (v *Vpc) adopt(founded initialNetwork) {
 	v.ID, v.CIDR = pulumi.String(founded.ID).ToStringOutput(), pulumi.String(founded.CIDR).ToStringOutput()
 	v.foundingSubnets = pulumi.ToStringArray(founded.FirstSubnets)
 	for zone, id := range v.spec.Subnets {

@@ -62,7 +62,7 @@ type ControlPlane struct {
 	cluster *container.Cluster
 
 	cloud func() (*gcpapi.Cloud, error)
-	pools *nodegroup.Registry[*gcpapi.Cloud]
+	pools *nodegroup.Pools[*gcpapi.Cloud]
 	// survey is nil if Google could not be asked.
 	survey func() gcpapi.Survey
 }
@@ -243,7 +243,7 @@ func (c *ControlPlane) connect() error {
 	c.Kubeconfig = kubeapi.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.cluster.Endpoint), c.cluster.MasterAuth.ClusterCaCertificate().Elem(),
 		clientcmdapi.ExecConfig{Command: "gke-gcloud-auth-plugin", ProvideClusterInfo: true})
 	kube := kubeapi.Connect(c.run.Context.Context(), c.Kubeconfig)
-	c.pools = nodegroup.NewRegistry(c.run, nodegroup.Cluster[*gcpapi.Cloud]{
+	c.pools = nodegroup.NewPools(c.run, nodegroup.Cluster[*gcpapi.Cloud]{
 		Component: c, Name: c.name, CloudName: c.ClusterName, Kube: kube, Cloud: c.cloud, ClusterInput: "cluster", GroupInput: "name",
 	})
 	c.survey = nodegroup.Surveyor(c.pools, (*gcpapi.Cloud).Survey)

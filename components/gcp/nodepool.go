@@ -109,7 +109,7 @@ func (p *NodePool) plan() ([]int, error) {
 	}
 
 	counts := make([]int, len(p.spec.Zones))
-	last, err := step.Last[gcpapi.Settings](p.plane.run.State, p.name+"/settings")
+	last, err := step.LastInput[gcpapi.Settings](p.plane.run.State, p.name+"/settings")
 	if last != nil {
 		p.settings.Repairs = last.Repairs
 		survey := p.plane.survey()
@@ -138,7 +138,7 @@ func (p *NodePool) createGroups(counts []int) ([]pulumi.Resource, error) {
 		pulumi.IgnoreChanges(append(labelsOfGKE(), "initialNodeCount")),
 	}
 	var groups []pulumi.Resource
-	scalings := p.settings.Holding(counts)
+	scalings := p.settings.ScalingsFor(counts)
 	for i, group := range p.spec.Groups() {
 		// GKE starts every zone alike, and the settings step adds the rest.
 		start := nodegroup.Scaling{Min: p.settings.Min, Max: p.settings.Max, Desired: slices.Min(counts)}

@@ -68,7 +68,7 @@ func (j *SnoWorkerJoin) prepare() error {
 
 // identify does not fail for a cluster that is away, which would stop work on other sites.
 func (j *SnoWorkerJoin) identify() error {
-	last, err := step.Last[identity](j.run.State, j.name+"/cluster")
+	last, err := step.LastInput[identity](j.run.State, j.name+"/cluster")
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,7 @@ func (w *worker) expectHost(opts ...pulumi.ResourceOption) (pulumi.Resource, err
 			"%s is pending; boot it with its Ignition from the stack's outputs and the kernel arguments %q, then run `pulumi up` again", w.host.Name, w.host.KernelArguments(),
 		)}, w.expected.Left(w.survey.Requests, time.Now())...), "\n  left unapproved: "))
 	}
-	return step.Follow(w.run, w.steps+"/joined", pulumi.String(snojoin.HostState(booted)), func(ctx context.Context) error {
+	return step.OnChange(w.run, w.steps+"/joined", pulumi.String(snojoin.HostState(booted)), func(ctx context.Context) error {
 		if !booted {
 			return nil
 		}
@@ -124,7 +124,7 @@ func (w *worker) createVM(child pulumi.ResourceOption, after ...pulumi.ResourceO
 	if err != nil {
 		return nil, err
 	}
-	return step.Follow(w.run, w.steps+"/joined", made.ID(), w.admit, child)
+	return step.OnChange(w.run, w.steps+"/joined", made.ID(), w.admit, child)
 }
 
 // makeRoom clears away what an earlier VM of the same name has left.

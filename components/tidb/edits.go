@@ -20,7 +20,7 @@ import (
 // checkEdit holds a new goal against the running database, before anything of it is applied.
 func (c *TidbCluster) checkEdit(object map[string]any) (tidbobject.Goal, pulumi.Resource, error) {
 	name, goal := c.name+"/goal", c.doc.Goal(object)
-	last, err := step.Last[tidbobject.Goal](c.run.State, name)
+	last, err := step.LastInput[tidbobject.Goal](c.run.State, name)
 	if err != nil {
 		return goal, nil, err
 	}

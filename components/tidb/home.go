@@ -68,7 +68,7 @@ func (c *TidbCluster) createHome(checked pulumi.Resource) ([]pulumi.Resource, er
 // credentials are made once, and then come from the state.
 func (c *TidbCluster) credentials(after *pulumi.Stash, protect pulumi.ResourceOption) (pulumi.StringMapOutput, error) {
 	name := c.name + "/secrets"
-	last, err := step.Last[tidbobject.Credentials](c.run.State, name)
+	last, err := step.LastInput[tidbobject.Credentials](c.run.State, name)
 	if err != nil {
 		return pulumi.StringMapOutput{}, err
 	}

@@ -72,8 +72,8 @@ type ControlPlane struct {
 	kube    kubeapi.Connection
 	// founded says that an earlier update saw the cluster run.
 	founded bool
-	// lastInLine is what the next VM that may be replaced waits for.
-	lastInLine []pulumi.Resource
+	// previousVM is what the next VM that may be replaced waits for.
+	previousVM []pulumi.Resource
 
 	drainTimeouts sync.Map // of time.Duration, by the pool's name
 	// retiring is held while a node leaves, and guards failure.
@@ -127,7 +127,7 @@ func (c *ControlPlane) validate() *problem.List {
 // identify gives the cluster its keys, which are made once, and its address.
 func (c *ControlPlane) identify() error {
 	spec, name := c.args.Spec, c.name+"/secrets"
-	last, err := step.Last[kubeadm.Secrets](c.run.State, name)
+	last, err := step.LastInput[kubeadm.Secrets](c.run.State, name)
 	if err != nil {
 		return err
 	}

@@ -121,7 +121,7 @@ func (c *ControlPlane) fixed() map[string]string {
 }
 
 func (c *ControlPlane) checkReached() error {
-	last, err := step.Last[reached](c.run.State, c.name+"/reached")
+	last, err := step.LastInput[reached](c.run.State, c.name+"/reached")
 	if last == nil {
 		return err
 	}

@@ -36,22 +36,22 @@ type node struct {
 	address     string
 	createFirst bool
 	afterJoin   func(context.Context) error
-	incarnation
+	vmIdentity
 }
 
-// incarnation is one VM among those that fill a slot in turn.
-type incarnation struct {
+// vmIdentity is one VM among those that fill a slot in turn.
+type vmIdentity struct {
 	// name is that of the VM and of its Node. trigger stands for all that only a new VM can change.
 	name, trigger string
 }
 
-func (i incarnation) has(address string) bool { return strings.HasSuffix(i.trigger, "@"+address) }
+func (i vmIdentity) has(address string) bool { return strings.HasSuffix(i.trigger, "@"+address) }
 
 const slotSeparator = "/vm-"
 
 func slotName(owner string, index int) string { return fmt.Sprint(owner, slotSeparator, index) }
 
-func (c *ControlPlane) deployed(slot string) (found incarnation, exists bool) {
+func (c *ControlPlane) deployed(slot string) (found vmIdentity, exists bool) {
 	outputs, exists := c.run.State[vspheresdk.VirtualMachineType][slot]
 	found.name, _ = outputs["name"].(string)
 	found.trigger, _ = outputs["replaceTrigger"].(string)
@@ -121,7 +121,7 @@ func (c *ControlPlane) admit(ctx context.Context, n node) error {
 
 // join declares the step that waits for each new VM of a slot.
 func (c *ControlPlane) join(n node, made *vspheresdk.VirtualMachine, after pulumi.ResourceOption) (pulumi.Resource, error) {
-	return step.Follow(c.run, n.slot+"/joined", made.ID(), func(ctx context.Context) error {
+	return step.OnChange(c.run, n.slot+"/joined", made.ID(), func(ctx context.Context) error {
 		// Again, for a VM whose token has run out since an earlier update.
 		if err := c.admit(ctx, n); err != nil {
 			return err

@@ -98,7 +98,7 @@ func (c *ControlPlane) createWorker(worker node) (pulumi.Resource, error) {
 	var after []pulumi.Resource
 	_, exists := c.deployed(worker.slot)
 	if exists {
-		after = c.lastInLine
+		after = c.previousVM
 	}
 	made, err := c.clone(worker, step.After(after...))
 	if err != nil {
@@ -106,7 +106,7 @@ func (c *ControlPlane) createWorker(worker node) (pulumi.Resource, error) {
 	}
 	joined, err := c.join(worker, made, step.After(made))
 	if exists {
-		c.lastInLine = []pulumi.Resource{joined}
+		c.previousVM = []pulumi.Resource{joined}
 	}
 	return joined, err
 }

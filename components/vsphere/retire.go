@@ -29,7 +29,7 @@ func (c *ControlPlane) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	if !c.run.DryRun() {
 		return c.retire(ctx, owner, name)
 	}
-	if err := c.foresee(ctx, owner, name); err != nil {
+	if err := c.previewDrain(ctx, owner, name); err != nil {
 		c.run.Warnings(c)(fmt.Sprintf("could not check the disruption budgets: %v", err))
 	}
 	return nil
@@ -43,12 +43,12 @@ func (c *ControlPlane) drainer(client *kubeapi.Client, owner string) drain.Drain
 	return drain.Drainer{Client: client, Custom: client.Custom, Timeout: timeout, Progress: c.run.Progress(c), Warn: c.run.Warnings(c)}
 }
 
-func (c *ControlPlane) foresee(ctx context.Context, owner, name string) error {
+func (c *ControlPlane) previewDrain(ctx context.Context, owner, name string) error {
 	client, err := c.kube()
 	if err != nil {
 		return err
 	}
-	return c.drainer(client, owner).Foresee(ctx, []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: name}}})
+	return c.drainer(client, owner).PreviewDrain(ctx, []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: name}}})
 }
 
 // retire takes a node out of the cluster, so that its VM can go. Two at once would move pods to each other.

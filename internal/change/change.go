@@ -27,10 +27,10 @@ func (i Impact) Destructive() bool { return i == Replace || i == Delete }
 type Verdict struct {
 	Impact Impact `json:"impact"`
 	Reason string `json:"reason"`
-	// Harmless marks a replacement or deletion that loses no data, and so needs no permission.
-	Harmless bool `json:"-"`
-	// Risky marks an edit whose reason is also shown as a warning.
-	Risky bool `json:"-"`
+	// LosesNoData marks a replacement or deletion that loses no data, and so needs no permission.
+	LosesNoData bool `json:"-"`
+	// Warn marks an edit whose reason is also shown as a warning.
+	Warn bool `json:"-"`
 }
 
 // Is makes a verdict.
@@ -40,7 +40,7 @@ func Is(impact Impact, format string, args ...any) Verdict {
 
 // Warned is the verdict, with its reason also shown as a warning.
 func (v Verdict) Warned() Verdict {
-	v.Risky = true
+	v.Warn = true
 	return v
 }
 

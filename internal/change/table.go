@@ -12,14 +12,14 @@ import (
 type Row[T any] struct {
 	Impact Impact
 	Reason string
-	Risky  bool
-	// Unless gives the verdict in the special cases, which Cases describes for the docs.
-	Unless func(old, now T) Verdict
-	Cases  string
-	// Elsewhere hands the field, and all below it, to another table.
-	Elsewhere bool
-	// Lacking marks a field that this platform cannot honour, and says what to do instead.
-	Lacking string
+	Warn   bool
+	// Override gives the verdict in the special cases, which Cases describes for the docs.
+	Override func(old, now T) Verdict
+	Cases    string
+	// Delegated hands the field, and all below it, to another table.
+	Delegated bool
+	// Unsupported marks a field that this platform cannot honour, and says what to do instead.
+	Unsupported string
 }
 
 // Table has a row for each field of T, by its dotted path. An optional block also has a row of its
@@ -31,11 +31,11 @@ func (t Table[T]) Compare(at problem.Path, old, now T) []Change {
 	var changes []Change
 	for _, field := range t.differing("", reflect.ValueOf(old), reflect.ValueOf(now)) {
 		row, known := t[string(field)]
-		verdict := Verdict{Impact: row.Impact, Reason: row.Reason, Risky: row.Risky}
+		verdict := Verdict{Impact: row.Impact, Reason: row.Reason, Warn: row.Warn}
 		if !known {
 			verdict = Is(Refused, "Shoal does not know what editing this does; please report it")
-		} else if row.Unless != nil {
-			if special := row.Unless(old, now); special.Impact != "" {
+		} else if row.Override != nil {
+			if special := row.Override(old, now); special.Impact != "" {
 				verdict = special
 			}
 		}
@@ -44,11 +44,11 @@ func (t Table[T]) Compare(at problem.Path, old, now T) []Change {
 	return changes
 }
 
-// RefuseLacking reports each field that is set although the platform cannot honour it.
-func (t Table[T]) RefuseLacking(at problem.Path, value T, problems *problem.List) {
+// RefuseUnsupported reports each field that is set although the platform cannot honour it.
+func (t Table[T]) RefuseUnsupported(at problem.Path, value T, problems *problem.List) {
 	var unset T
 	for _, field := range t.differing("", reflect.ValueOf(unset), reflect.ValueOf(value)) {
-		if remedy := t[string(field)].Lacking; remedy != "" {
+		if remedy := t[string(field)].Unsupported; remedy != "" {
 			problems.Unreadable(at.Field(string(field)), "%s", remedy)
 		}
 	}
@@ -56,7 +56,7 @@ func (t Table[T]) RefuseLacking(at problem.Path, value T, problems *problem.List
 
 func (t Table[T]) differing(at problem.Path, old, now reflect.Value) []problem.Path {
 	switch {
-	case t[string(at)].Elsewhere:
+	case t[string(at)].Delegated:
 		return nil
 	case old.Kind() == reflect.Struct:
 		var paths []problem.Path
@@ -92,7 +92,7 @@ func (t Table[T]) Entries() []Entry { return t.entries("", reflect.TypeFor[T]())
 
 func (t Table[T]) entries(at problem.Path, of reflect.Type) []Entry {
 	row := t[string(at)]
-	if row.Elsewhere || row.Lacking != "" {
+	if row.Delegated || row.Unsupported != "" {
 		return nil
 	}
 	var entries []Entry

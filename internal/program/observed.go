@@ -37,7 +37,7 @@ func (o observed) correct(deployed *guard.Deployed) error {
 
 func (o observed) correctDatabase(deployed *guard.Deployed, name string, object map[string]any) error {
 	databases, steps := deployed.Sites[o.name].TidbClusters, o.prefix+"."+name
-	ready, err := step.Last[tidbobject.Goal](o.state, steps+"/ready")
+	ready, err := step.LastInput[tidbobject.Goal](o.state, steps+"/ready")
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func (s *site) recordSite() (pulumi.Resource, error) {
 // prefixOf is the site's name, until an edit rebuilds the site. New names then make the engine
 // build all of the new site before it deletes the old one.
 func prefixOf(state step.State, name string, site stackfile.Site) (string, error) {
-	first, err := step.First[record](state, recordPrefix+string(stackfile.SitePath(name)))
+	first, err := step.FirstInput[record](state, recordPrefix+string(stackfile.SitePath(name)))
 	if err != nil || first == nil || first.Site.Identity() == site.Identity() {
 		return name, err
 	}
@@ -69,7 +69,7 @@ func readDeployed(state step.State, now stackfile.File) (guard.Deployed, error) 
 		if !isRecord {
 			continue
 		}
-		one, err := step.Last[record](state, name)
+		one, err := step.LastInput[record](state, name)
 		if err != nil {
 			return deployed, err
 		}

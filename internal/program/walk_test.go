@@ -73,7 +73,7 @@ type rows map[string]bool
 
 func addRows[T any](all rows, prefix string, table change.Table[T]) {
 	for field, row := range table {
-		all[stacktest.Resolve(prefix, field)] = !row.Elsewhere
+		all[stacktest.Resolve(prefix, field)] = !row.Delegated
 	}
 }
 
@@ -177,7 +177,7 @@ func (s sample) check(t *testing.T, base stacktest.File, path string) {
 		s.requireLanded(t, before, fresh)
 	default:
 		for _, one := range changes {
-			if one.Impact.Destructive() && !one.Harmless {
+			if one.Impact.Destructive() && !one.LosesNoData {
 				now = now.Allowing(string(one.Path), string(one.Impact))
 			}
 		}

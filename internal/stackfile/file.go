@@ -106,7 +106,7 @@ func (s Site) defaulted() Site {
 		return s
 	}
 	s.platform().setDefaults()
-	if s.Builds() {
+	if s.OwnsCluster() {
 		s.defaultContents()
 	}
 	return s
@@ -165,7 +165,7 @@ func (s Site) validate(name string, tags map[string]string, problems *problem.Li
 		problems.Add(at, "has %d platforms; give every site exactly one of eks, gke, vsphere and sno", count)
 		return
 	}
-	if s.platform().validate(at, tags, problems); !s.Builds() {
+	if s.platform().validate(at, tags, problems); !s.OwnsCluster() {
 		return
 	}
 	for _, pool := range plain.Keys(s.NodePools) {

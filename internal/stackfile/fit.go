@@ -30,7 +30,7 @@ func roomOn(on builder, machine nodespec.Machine) (room, bool) {
 	return least, least.milliCPU > 0
 }
 
-func (t Tenant) needs() room {
+func (t PlacedPart) needs() room {
 	needs := room{t.Resources.CPU.Milli(), t.Resources.Memory.MiB()}
 	if t.Role == tidbspec.Monitor {
 		needs = room{needs.milliCPU + monitorExtras.milliCPU, needs.mib + monitorExtras.mib}
@@ -38,13 +38,13 @@ func (t Tenant) needs() room {
 	return needs
 }
 
-// Misfit finds a tenant whose pods the pool cannot hold beside the others. It places the largest
+// FirstUnschedulable finds a tenant whose pods the pool cannot hold beside the others. It places the largest
 // first, each replica on the emptiest node that has none of its kind.
-func (p Pool) Misfit(tenants []Tenant) (Tenant, bool) {
+func (p Pool) FirstUnschedulable(tenants []PlacedPart) (PlacedPart, bool) {
 	each, known := roomOn(p.on, p.Machine)
 	_, most := p.Bounds()
 	if !known || most <= 0 {
-		return Tenant{}, false
+		return PlacedPart{}, false
 	}
 	pods := 0
 	for _, tenant := range tenants {
@@ -53,7 +53,7 @@ func (p Pool) Misfit(tenants []Tenant) (Tenant, bool) {
 	nodes := slices.Repeat([]room{each}, min(most, pods, 10000))
 	bySize := func(a, b room) int { return cmp.Or(b.milliCPU-a.milliCPU, b.mib-a.mib) }
 	tenants = slices.Clone(tenants)
-	slices.SortStableFunc(tenants, func(a, b Tenant) int { return bySize(a.needs(), b.needs()) })
+	slices.SortStableFunc(tenants, func(a, b PlacedPart) int { return bySize(a.needs(), b.needs()) })
 	for _, tenant := range tenants {
 		slices.SortFunc(nodes, bySize)
 		needs, unplaced := tenant.needs(), min(tenant.Replicas(), len(nodes))
@@ -67,11 +67,11 @@ func (p Pool) Misfit(tenants []Tenant) (Tenant, bool) {
 			return tenant, true
 		}
 	}
-	return Tenant{}, false
+	return PlacedPart{}, false
 }
 
 func (p Pool) validateFit(problems *problem.List) {
-	tenant, found := p.Misfit(p.Tenants)
+	tenant, found := p.FirstUnschedulable(p.Tenants)
 	if !found {
 		return
 	}

@@ -14,13 +14,13 @@ import (
 type Pool struct {
 	nodespec.Assigned
 	Path    problem.Path
-	Tenants []Tenant
+	Tenants []PlacedPart
 
 	on builder
 }
 
-// Tenant is a part of a database, on the pool where it runs.
-type Tenant struct {
+// PlacedPart is a part of a database, on the pool where it runs.
+type PlacedPart struct {
 	tidbspec.Part
 	Path problem.Path
 }
@@ -49,7 +49,7 @@ func (s Site) Pools(site string) map[string]Pool {
 	for _, name := range plain.Keys(s.TidbClusters) {
 		database := s.TidbClusters[name]
 		for _, part := range database.Parts() {
-			tenant := Tenant{part, DatabasePath(site, name).Field(string(part.Role))}
+			tenant := PlacedPart{part, DatabasePath(site, name).Field(string(part.Role))}
 			pool, exists := pools[PoolOf(name, part)]
 			if part.Pool == "" && part.Nodes != nil {
 				pool = Pool{Assigned: dedicatedPool(s.builder(), name, part), Path: tenant.Path.Field("nodes"), on: s.builder()}

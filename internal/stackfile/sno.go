@@ -9,8 +9,8 @@ import (
 // Kubeconfig is that of an administrator of a cluster that exists.
 var Kubeconfig = Secret{Suffix: "kubeconfig"}
 
-// Builds reports whether Shoal makes a valid site's cluster. One that it only joins has no pools or databases.
-func (s Site) Builds() bool { return s.SNO == nil }
+// OwnsCluster reports whether Shoal makes a valid site's cluster. One that it only joins has no pools or databases.
+func (s Site) OwnsCluster() bool { return s.SNO == nil }
 
 type sno struct{ Site }
 

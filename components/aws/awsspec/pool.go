@@ -52,7 +52,7 @@ var (
 
 // Validate checks a defaulted pool against its site's zones, version and tags.
 func (p Pool) Validate(at problem.Path, zones []string, version string, tags map[string]string, problems *problem.List) {
-	PoolImpact().RefuseLacking(at, nodespec.Assigned(p), problems)
+	PoolImpact().RefuseUnsupported(at, nodespec.Assigned(p), problems)
 	p.Pool.Validate(at, problems)
 	p.validateTypes(at, problems)
 	for _, zone := range p.Zones {

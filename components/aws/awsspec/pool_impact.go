@@ -13,22 +13,22 @@ var groupsOf poolimpact.Groups[Group] = func(p nodespec.Assigned) []Group { retu
 // PoolImpact says what editing each field of a Pool does.
 func PoolImpact() change.Table[nodespec.Assigned] {
 	rolls := poolimpact.Row{Impact: change.Rolling, Reason: poolimpact.NodesRoll}
-	paced := poolimpact.Row{Lacking: "cannot be set on EKS, where nodes are replaced one at a time; remove it"}
+	paced := poolimpact.Row{Unsupported: "cannot be set on EKS, where nodes are replaced one at a time; remove it"}
 	return groupsOf.Table("`replace` with another architecture, or with fallback types", poolimpact.Table{
 		"fallbackTypes": {Impact: change.Replace, Reason: poolimpact.GroupSwapped},
 		"tags":          {Impact: change.InPlace, Reason: "groups, Auto Scaling groups and instances are tagged"},
 		"kubernetesVersion": {Impact: change.Rolling, Reason: poolimpact.NodesRoll,
-			Unless: lowersVersion, Cases: "an older one is refused, and so is any other roll while the pool is held back"},
+			Override: lowersVersion, Cases: "an older one is refused, and so is any other roll while the pool is held back"},
 		"imageVersion": {Impact: change.Rolling, Reason: poolimpact.NodesRoll,
-			Unless: changesImage, Cases: "an older one is refused, and so is any other roll while it stays the same; removing it is `in-place`"},
+			Override: changesImage, Cases: "an older one is refused, and so is any other roll while it stays the same; removing it is `in-place`"},
 		"kubelet.maxPods":              rolls,
 		"kubelet.allowedUnsafeSysctls": rolls,
 
-		"kubelet.cpuCfsQuotaPeriod": {Lacking: "needs an alpha feature gate on EKS, without which nodes do not start; remove it"},
-		"disk.type":                 {Lacking: "is always gp3 on EKS; remove it"},
-		"unlistedSysctls":           {Lacking: "has no effect on EKS, which takes any sysctl; remove it"},
-		"cgroupMode":                {Lacking: "is always v2 on EKS; remove it"},
-		"localSsds":                 {Lacking: "follows the instance type on EKS; remove it, and use a type with local disks, such as i4g.4xlarge"},
+		"kubelet.cpuCfsQuotaPeriod": {Unsupported: "needs an alpha feature gate on EKS, without which nodes do not start; remove it"},
+		"disk.type":                 {Unsupported: "is always gp3 on EKS; remove it"},
+		"unlistedSysctls":           {Unsupported: "has no effect on EKS, which takes any sysctl; remove it"},
+		"cgroupMode":                {Unsupported: "is always v2 on EKS; remove it"},
+		"localSsds":                 {Unsupported: "follows the instance type on EKS; remove it, and use a type with local disks, such as i4g.4xlarge"},
 
 		"upgrade.strategy": paced, "upgrade.maxSurge": paced, "upgrade.maxUnavailable": paced,
 		"upgrade.batchNodes": paced, "upgrade.batchSoak": paced, "upgrade.soak": paced,

@@ -13,10 +13,10 @@ import (
 // SiteImpact says what editing each field of a Site does.
 func SiteImpact() change.Table[Site] {
 	rebuilds := change.Row[Site]{Impact: change.Replace, Reason: "the whole site is built anew, and its databases start empty"}
-	authorises := change.Row[Site]{Impact: change.InPlace, Risky: true,
+	authorises := change.Row[Site]{Impact: change.InPlace, Warn: true,
 		Reason: "the authorised networks change; make sure that the deployer's address is still among them"}
 	reschedules := change.Row[Site]{Impact: change.InPlace, Reason: "GKE's own upgrades move to the new windows"}
-	claimed := change.Row[Site]{Impact: change.Refused, Unless: withNewNetwork, Cases: "passes with another `vpc.network`",
+	claimed := change.Row[Site]{Impact: change.Refused, Override: withNewNetwork, Cases: "passes with another `vpc.network`",
 		Reason: "a cluster cannot change its ranges, and a second one cannot be built beside it on those that stay; add a new site"}
 	return change.Table[Site]{
 		"project": rebuilds, "region": rebuilds,
@@ -63,10 +63,10 @@ func PoolImpact() change.Table[nodespec.Assigned] {
 	paces := poolimpact.Row{Impact: change.InPlace, Reason: "later rolls follow the new settings", Cases: "refused beside a `rolling` edit of the same pool"}
 	const upgradedByGKE = "GKE upgrades nodes by itself under a release channel, and would undo it; remove it, and use gke.releaseChannel and gke.maintenance"
 	return groupsOf.Table("`replace` with another architecture, or to or from a series that has only Hyperdisk", poolimpact.Table{
-		"fallbackTypes":                {Lacking: "a GKE pool has one machine type; remove it, and add an autoscaled pool of each other type"},
-		"kubernetesVersion":            {Lacking: upgradedByGKE},
-		"imageVersion":                 {Lacking: upgradedByGKE},
-		"kubelet.allowedUnsafeSysctls": {Lacking: "this version of the Google provider cannot set it; remove it"},
+		"fallbackTypes":                {Unsupported: "a GKE pool has one machine type; remove it, and add an autoscaled pool of each other type"},
+		"kubernetesVersion":            {Unsupported: upgradedByGKE},
+		"imageVersion":                 {Unsupported: upgradedByGKE},
+		"kubelet.allowedUnsafeSysctls": {Unsupported: "this version of the Google provider cannot set it; remove it"},
 
 		"disk.type": rolls, "tags": rolls, "cgroupMode": rolls, "kubelet.cpuCfsQuotaPeriod": rolls,
 		"kubelet.maxPods": swaps, "localSsds": swaps,

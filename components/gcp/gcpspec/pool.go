@@ -89,7 +89,7 @@ func (p Pool) NodeTaints() []nodespec.Taint {
 
 // Validate checks a defaulted pool against its site's zones and version.
 func (p Pool) Validate(at problem.Path, zones []string, version string, problems *problem.List) {
-	PoolImpact().RefuseLacking(at, nodespec.Assigned(p), problems)
+	PoolImpact().RefuseUnsupported(at, nodespec.Assigned(p), problems)
 	p.validateKubelet(at.Field("kubelet"), problems)
 	p.Pool.Validate(at, problems)
 	for _, zone := range p.Zones {

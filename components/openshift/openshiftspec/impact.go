@@ -17,10 +17,10 @@ const (
 // SiteImpact says what editing each field of a Site does.
 func SiteImpact() change.Table[Site] {
 	type row = change.Row[Site]
-	rebuilds := row{Impact: change.Replace, Reason: allRebuilt, Unless: withNoVM, Cases: "`in-place` while no VM has joined"}
-	readdresses := row{Impact: change.Replace, Reason: allRebuilt, Unless: readdressing, Cases: "refused once an `existing` host has joined; `in-place` while no worker has"}
+	rebuilds := row{Impact: change.Replace, Reason: allRebuilt, Override: withNoVM, Cases: "`in-place` while no VM has joined"}
+	readdresses := row{Impact: change.Replace, Reason: allRebuilt, Override: readdressing, Cases: "refused once an `existing` host has joined; `in-place` while no worker has"}
 	moves := row{Impact: change.Refused, Reason: "the VMs would be left behind; remove those workers and run `pulumi up`, then make this edit",
-		Unless: fromNoVM, Cases: "`in-place` while no VM has joined"}
+		Override: fromNoVM, Cases: "`in-place` while no VM has joined"}
 	connects := row{Impact: change.InPlace, Reason: "Shoal signs in to vCenter the new way"}
 	checks := row{Impact: change.InPlace, Reason: "the checks run again, with the new settings"}
 	return change.Table[Site]{
@@ -30,9 +30,9 @@ func SiteImpact() change.Table[Site] {
 		"vsphere.cluster": rebuilds, "vsphere.datastore": rebuilds, "vsphere.network": rebuilds, "vsphere.template": rebuilds,
 
 		"gateway": readdresses, "nameservers": readdresses,
-		"workers":    {Elsewhere: true},
+		"workers":    {Delegated: true},
 		"maxWorkers": {Impact: change.InPlace, Reason: "another number of workers is permitted"},
-		"ingressLoadBalancer": {Impact: change.InPlace, Risky: true,
+		"ingressLoadBalancer": {Impact: change.InPlace, Warn: true,
 			Reason: "Shoal's pin on the router is lifted, or set if the router could move; either restarts the router"},
 		"joinTimeout":    {Impact: change.InPlace, Reason: "joins wait for the new time"},
 		"preflight.skip": checks, "preflight.resolver": checks,
@@ -70,7 +70,7 @@ func readdressing(old, now Site) change.Verdict {
 func WorkerImpact() change.Table[Worker] {
 	type row = change.Row[Worker]
 	const rebuilt = "the VM is drained, destroyed and made anew, and what is on its disk is lost"
-	readdresses := row{Impact: change.Replace, Reason: rebuilt, Cases: "refused once an `existing` host has joined", Unless: func(old, _ Worker) change.Verdict {
+	readdresses := row{Impact: change.Replace, Reason: rebuilt, Cases: "refused once an `existing` host has joined", Override: func(old, _ Worker) change.Verdict {
 		if old.Existing {
 			return change.Is(change.Refused, firstBoot)
 		}
@@ -83,7 +83,7 @@ func WorkerImpact() change.Table[Worker] {
 		"cpus":     rebuilds, "memory": rebuilds, "disk.size": rebuilds,
 		"labels": {Impact: change.InPlace, Reason: "the node's labels change; those that others set stay"},
 		"taints": {Impact: change.InPlace, Reason: "the node's taints change; those that others set stay",
-			Unless: evicting, Cases: "a new `NoExecute` taint is warned of, as it ignores disruption budgets"},
+			Override: evicting, Cases: "a new `NoExecute` taint is warned of, as it ignores disruption budgets"},
 	}
 }
 
@@ -114,7 +114,7 @@ func (s Site) Compare(at problem.Path, old Site) []change.Change {
 	}
 	// Workers count as stateless, as pools do.
 	for i := range changes {
-		changes[i].Harmless = true
+		changes[i].LosesNoData = true
 	}
 	return changes
 }

@@ -16,10 +16,10 @@ const (
 
 // ClusterImpact says what editing each field of a Cluster does.
 func ClusterImpact() change.Table[Cluster] {
-	part := change.Row[Cluster]{Elsewhere: true}
+	part := change.Row[Cluster]{Delegated: true}
 	restoreField := change.Row[Cluster]{Impact: change.Refused, Reason: restoreIsOnce, Cases: "passes until a restore has succeeded"}
 	return change.Table[Cluster]{
-		"version":       {Impact: change.Rolling, Reason: podsRoll + ": PD, TiFlash, TiKV, TiDB, TiCDC", Unless: downgrades, Cases: "an older one is refused"},
+		"version":       {Impact: change.Rolling, Reason: podsRoll + ": PD, TiFlash, TiKV, TiDB, TiCDC", Override: downgrades, Cases: "an older one is refused"},
 		"imageRegistry": {Impact: change.Rolling, Reason: podsRoll},
 		"allowedCidrs":  {Impact: change.InPlace, Reason: "the load balancers admit other addresses"},
 		"readyTimeout":  {Impact: change.InPlace, Reason: "updates wait for the new time"},
@@ -29,18 +29,18 @@ func ClusterImpact() change.Table[Cluster] {
 		"backup":          {Impact: change.Rolling, Reason: "TiKV and TiFlash restart in turn, to gain or lose the backup role; existing backups are kept"},
 		"backup.schedule": {Impact: change.InPlace, Reason: "snapshots follow the new schedule"},
 		"backup.retentionDays": {Impact: change.InPlace, Reason: "backups are kept for the new time",
-			Unless: shortensRetention, Cases: "a shorter time is warned of"},
+			Override: shortensRetention, Cases: "a shorter time is warned of"},
 		"backup.log":    {Impact: change.InPlace, Reason: "log backup starts or stops; existing backups are kept"},
 		"backup.bucket": {Impact: change.InPlace, Reason: "new backups go to the other bucket; existing ones stay where they are"},
 		"restore": {Impact: change.Refused, Reason: restoreIsOnce,
-			Unless: dropsRestore, Cases: "removing it passes"},
+			Override: dropsRestore, Cases: "removing it passes"},
 		"restore.snapshot": restoreField, "restore.log": restoreField, "restore.time": restoreField, "restore.region": restoreField,
 
 		"tls.internal":   {Impact: change.Refused, Reason: "members of a running cluster would stop hearing each other; " + viaRestore + " that has this setting"},
 		"tls.clients":    {Impact: change.Rolling, Reason: "PD, TiDB and TiProxy restart in turn"},
 		"tls.extraNames": {Impact: change.Rolling, Reason: "the certificate is issued again, and TiDB and TiProxy restart in turn to load it"},
-		"dns":            {Impact: change.InPlace, Reason: "the record is added or removed", Unless: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
-		"dns.name":       {Impact: change.InPlace, Reason: "the old name stops resolving", Unless: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
+		"dns":            {Impact: change.InPlace, Reason: "the record is added or removed", Override: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
+		"dns.name":       {Impact: change.InPlace, Reason: "the old name stops resolving", Override: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
 		"dns.zoneId":     {Impact: change.InPlace, Reason: "the record moves to the other zone"},
 		"patch":          {Impact: change.Rolling, Reason: "the components that it touches restart in turn"},
 	}
@@ -108,7 +108,7 @@ func (p Part) removal() change.Verdict {
 	if p.Role == TiProxy {
 		return change.Is(change.Rolling, "TiProxy has no pods left; TiDB restarts in turn")
 	}
-	return change.Verdict{Impact: change.Delete, Reason: "it has no pods left", Harmless: true}
+	return change.Verdict{Impact: change.Delete, Reason: "it has no pods left", LosesNoData: true}
 }
 
 // Downgrade is the refusal of an older version, or the zero Verdict.
@@ -157,10 +157,10 @@ func OperatorImpact() change.Table[Operator] {
 	}
 	return change.Table[Operator]{
 		"version": {Impact: change.Rolling, Reason: "the CRDs are updated, then the operator restarts",
-			Unless: lowers(func(o Operator) string { return o.Version }), Cases: "an older one is refused"},
+			Override: lowers(func(o Operator) string { return o.Version }), Cases: "an older one is refused"},
 		"imageRegistry": {Impact: change.Rolling, Reason: "the operator restarts"},
 		"certManagerVersion": {Impact: change.Rolling, Reason: "cert-manager restarts, if a database uses TLS",
-			Unless: lowers(func(o Operator) string { return o.CertManagerVersion }), Cases: "an older one is refused"},
+			Override: lowers(func(o Operator) string { return o.CertManagerVersion }), Cases: "an older one is refused"},
 	}
 }
 

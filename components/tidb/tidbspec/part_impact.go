@@ -34,20 +34,20 @@ func PartImpact() change.Table[anyPart] {
 	const ignored = "the operator would leave the existing volumes as they are; "
 	fixed := func(value func(Storage) int) change.Row[anyPart] {
 		return change.Row[anyPart]{Impact: change.Refused, Reason: ignored + "modify them in the cloud, or " + viaRestore,
-			Unless: func(old, _ anyPart) change.Verdict {
+			Override: func(old, _ anyPart) change.Verdict {
 				return change.Is(change.Refused, ignored+"keep %d here and modify them in the cloud, or "+viaRestore, value(old.Storage))
 			}}
 	}
 	return change.Table[anyPart]{
 		"replicas": {Impact: change.InPlace, Reason: "nodes are added before pods, and removed after them",
-			Unless: shrinks, Cases: "PD down to fewer than 3 is refused; fewer TiFlash, or no TiProxy, is warned of"},
-		"nodes": {Elsewhere: true},
+			Override: shrinks, Cases: "PD down to fewer than 3 is refused; fewer TiFlash, or no TiProxy, is warned of"},
+		"nodes": {Delegated: true},
 		"pool": {Impact: change.Rolling, Reason: "pods move to the other nodes in turn",
 			Cases: "refused where volumes would be stranded"},
 		"resources.cpu":    {Impact: change.Rolling, Reason: podsRoll},
 		"resources.memory": {Impact: change.Rolling, Reason: podsRoll},
 		"storage.size": {Impact: change.InPlace, Reason: "volumes grow while in use",
-			Unless: resizes, Cases: "refused if smaller, on local disks, or for monitoring"},
+			Override: resizes, Cases: "refused if smaller, on local disks, or for monitoring"},
 
 		"storage.iops":          fixed(func(s Storage) int { return s.IOPS }),
 		"storage.throughput":    fixed(func(s Storage) int { return s.Throughput }),
@@ -56,7 +56,7 @@ func PartImpact() change.Table[anyPart] {
 		"storage.local":         {Impact: change.Refused, Reason: "data cannot move between local disks and volumes; " + viaRestore},
 
 		"config": {Impact: change.Rolling, Reason: podsRoll,
-			Unless: editsFirstStartSetting, Cases: "PD's `replication`, `replication-mode`, `schedule`, `pd-server` and `label-property` are refused"},
+			Override: editsFirstStartSetting, Cases: "PD's `replication`, `replication-mode`, `schedule`, `pd-server` and `label-property` are refused"},
 		"version":       {Impact: change.Rolling, Reason: "TiProxy's " + podsRoll},
 		"retentionDays": {Impact: change.Rolling, Reason: monitorRolls},
 		"dashboard":     {Impact: change.InPlace, Reason: "the dashboard is added or removed"},

@@ -34,7 +34,7 @@ func SiteImpact() change.Table[Site] {
 		"vcenter.server": stays, "vcenter.user": signsIn, "vcenter.insecure": signsIn,
 		"datacenter": stays, "cluster": stays, "network": stays, "folder": stays, "resourcePool": stays,
 		"datastore": all, "template": all, "bootstrap": all, "sshAuthorizedKeys": all,
-		"templateVersion": {Impact: change.Rolling, Reason: all.Reason, Unless: keepsTemplate, Cases: "refused with the same `template`"},
+		"templateVersion": {Impact: change.Rolling, Reason: all.Reason, Override: keepsTemplate, Cases: "refused with the same `template`"},
 		"limits.cpuMHz":   limited, "limits.memory": limited,
 
 		"subnet": static, "subnet.cidr": static, "subnet.gateway": static, "subnet.nameservers": static,
@@ -44,13 +44,13 @@ func SiteImpact() change.Table[Site] {
 		"controlPlane.size": {Impact: change.InPlace, Reason: "members join, or are drained and leave etcd, one at a time",
 			Cases: "a lone VM cannot be replaced in the same update"},
 		"controlPlane.cpus": plane, "controlPlane.coresPerSocket": plane, "controlPlane.memory": plane, "controlPlane.diskSize": plane,
-		"controlPlane.addresses":    {Impact: change.Rolling, Reason: plane.Reason, Unless: keepsPlaneAddresses, Cases: spareCases},
+		"controlPlane.addresses":    {Impact: change.Rolling, Reason: plane.Reason, Override: keepsPlaneAddresses, Cases: spareCases},
 		"controlPlane.antiAffinity": {Impact: change.InPlace, Reason: "the DRS rule is made or removed"},
 
 		"endpoint.vip": answers, "endpoint.port": answers, "endpoint.awsLoadBalancer": answers,
 		"endpoint.awsLoadBalancer.region": answers, "endpoint.awsLoadBalancer.vpcId": answers, "endpoint.awsLoadBalancer.subnetId": answers,
 		"endpoint.awsLoadBalancer.accountId": assumes, "endpoint.awsLoadBalancer.assumeRole": assumes,
-		"endpoint.awsLoadBalancer.allowedCidrs": {Impact: change.InPlace, Risky: true,
+		"endpoint.awsLoadBalancer.allowedCidrs": {Impact: change.InPlace, Warn: true,
 			Reason: "the load balancer admits other addresses; make sure that those of the deployer and of the nodes are still among them"},
 
 		"addons.cilium": upgraded, "addons.cloudProvider": upgraded, "addons.csi": upgraded, "addons.csiManifest": upgraded,
@@ -107,14 +107,14 @@ func UpgradeImpact(old, now string, oldSite, newSite Site) change.Verdict {
 func PoolImpact() change.Table[nodespec.Assigned] {
 	type row = poolimpact.Row
 	rolls := row{Impact: change.Rolling, Reason: nodesRoll}
-	sized := row{Lacking: "does not exist on vSphere; remove it, and set cpus and memory"}
-	zoned := row{Lacking: "has no meaning on vSphere, where a site is one compute cluster; remove it"}
-	cloned := row{Lacking: "comes from vsphere.template, for every node of the site; remove it"}
-	paced := row{Lacking: "cannot be set on vSphere, where nodes are replaced one at a time; remove it"}
-	fixed := row{Lacking: "needs an autoscaler, and vSphere sites have none; set size"}
+	sized := row{Unsupported: "does not exist on vSphere; remove it, and set cpus and memory"}
+	zoned := row{Unsupported: "has no meaning on vSphere, where a site is one compute cluster; remove it"}
+	cloned := row{Unsupported: "comes from vsphere.template, for every node of the site; remove it"}
+	paced := row{Unsupported: "cannot be set on vSphere, where nodes are replaced one at a time; remove it"}
+	fixed := row{Unsupported: "needs an autoscaler, and vSphere sites have none; set size"}
 	return poolimpact.Groups[struct{}](nil).Table("", poolimpact.Table{
 		"cpus": rolls, "coresPerSocket": rolls, "memory": rolls, "disk.size": rolls, "sysctls": rolls, "tuning": rolls,
-		"addresses": {Impact: change.Rolling, Reason: nodesRoll, Cases: spareCases, Unless: func(old, now nodespec.Assigned) change.Verdict {
+		"addresses": {Impact: change.Rolling, Reason: nodesRoll, Cases: spareCases, Override: func(old, now nodespec.Assigned) change.Verdict {
 			return keepsAddresses(old.Addresses, now.Addresses, min(*old.Size, *now.Size))
 		}},
 		"tags": {Impact: change.InPlace, Reason: "the VMs' notes change"},
@@ -125,11 +125,11 @@ func PoolImpact() change.Table[nodespec.Assigned] {
 		"instanceType": sized, "fallbackTypes": sized, "zones": zoned, "zonal": zoned,
 		"kubernetesVersion": cloned, "imageVersion": cloned, "cgroupMode": cloned, "disk.type": cloned,
 		"autoscale": fixed, "autoscale.min": fixed, "autoscale.max": fixed,
-		"spot":                      {Lacking: "does not exist on vSphere; remove it"},
-		"role":                      {Lacking: "does not exist on vSphere, where nodes have no identity; remove it"},
-		"localSsds":                 {Lacking: "do not exist on vSphere; remove it, and raise disk.size"},
-		"unlistedSysctls":           {Lacking: "has no effect on vSphere, which takes any sysctl; remove it"},
-		"kubelet.cpuCfsQuotaPeriod": {Lacking: "needs an alpha feature gate, without which nodes do not start; remove it"},
+		"spot":                      {Unsupported: "does not exist on vSphere; remove it"},
+		"role":                      {Unsupported: "does not exist on vSphere, where nodes have no identity; remove it"},
+		"localSsds":                 {Unsupported: "do not exist on vSphere; remove it, and raise disk.size"},
+		"unlistedSysctls":           {Unsupported: "has no effect on vSphere, which takes any sysctl; remove it"},
+		"kubelet.cpuCfsQuotaPeriod": {Unsupported: "needs an alpha feature gate, without which nodes do not start; remove it"},
 
 		"upgrade.strategy": paced, "upgrade.maxSurge": paced, "upgrade.maxUnavailable": paced,
 		"upgrade.batchNodes": paced, "upgrade.batchSoak": paced, "upgrade.soak": paced,

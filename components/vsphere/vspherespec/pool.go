@@ -50,7 +50,7 @@ var (
 
 // Validate checks a defaulted pool against its cluster.
 func (p Pool) Validate(at problem.Path, cluster Kubernetes, problems *problem.List) {
-	PoolImpact().RefuseLacking(at, nodespec.Assigned(p), problems)
+	PoolImpact().RefuseUnsupported(at, nodespec.Assigned(p), problems)
 	if p.Size == nil {
 		problems.Unreadable(at.Field("size"), "is missing; set it to the number of VMs")
 	}

@@ -71,6 +71,6 @@ func (c *Cloud) awaitUpdate(ctx context.Context, what string, which eks.Describe
 		for _, detail := range found.Update.Errors {
 			reason += ": " + aws.ToString(detail.ErrorMessage)
 		}
-		return wait.Hopeless(fmt.Errorf("the update of %s ended as %s", what, reason))
+		return wait.Permanent(fmt.Errorf("the update of %s ended as %s", what, reason))
 	})
 }

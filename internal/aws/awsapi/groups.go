@@ -150,7 +150,7 @@ func (c *Cloud) scale(ctx context.Context, group Group, to nodegroup.Scaling, pr
 		if _, busy := errors.AsType[*ekstypes.ResourceInUseException](err); busy {
 			return fmt.Errorf("another update of %s is under way", group.Name)
 		} else if err != nil {
-			return wait.Hopeless(fmt.Errorf("resizing %s: %w", group.Name, err))
+			return wait.Permanent(fmt.Errorf("resizing %s: %w", group.Name, err))
 		}
 		update = started.Update.Id
 		return nil

@@ -13,9 +13,9 @@ import (
 func (*Cloud) GroupLabel() string { return "eks.amazonaws.com/nodegroup" }
 
 // Inspect gives the machines of the plan's groups.
-func (c *Cloud) Inspect(ctx context.Context, plan nodegroup.Plan) (nodegroup.Holding, error) {
+func (c *Cloud) Inspect(ctx context.Context, plan nodegroup.Plan) (nodegroup.LiveGroups, error) {
 	groups, err := c.groups(ctx, plan.Groups)
-	held := nodegroup.Holding{Counts: nodegroup.Counts(scalingsOf(groups)), Instances: make([][]string, len(groups))}
+	held := nodegroup.LiveGroups{Counts: nodegroup.Counts(scalingsOf(groups)), Instances: make([][]string, len(groups))}
 	for i, group := range groups {
 		for _, member := range group.instances {
 			held.Instances[i] = append(held.Instances[i], member.id)

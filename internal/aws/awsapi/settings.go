@@ -33,7 +33,7 @@ func (s Settings) groupTags(group string) map[string]string {
 // Drifted reports whether the groups are no longer as these settings left them.
 func (s Settings) Drifted(survey Survey) bool {
 	groups, err := survey.Pick(s.Groups)
-	return err != nil || !s.Holds(scalingsOf(groups)) || slices.ContainsFunc(groups, func(g Group) bool { return g.lacksTags(s) })
+	return err != nil || !s.Matches(scalingsOf(groups)) || slices.ContainsFunc(groups, func(g Group) bool { return g.lacksTags(s) })
 }
 
 // Apply tags the groups and adds machines, and waits until those are ready. It removes none.

@@ -11,12 +11,12 @@ import (
 // Report receives a line of progress.
 type Report func(message string)
 
-type hopeless struct{ error }
+type permanent struct{ error }
 
-func (h hopeless) Unwrap() error { return h.error }
+func (h permanent) Unwrap() error { return h.error }
 
-// Hopeless marks an error that waiting will not cure.
-func Hopeless(err error) error { return hopeless{err} }
+// Permanent marks an error that waiting will not cure.
+func Permanent(err error) error { return permanent{err} }
 
 const (
 	firstPause, longestPause = 100 * time.Millisecond, 5 * time.Second
@@ -37,7 +37,7 @@ func Until(ctx context.Context, timeout time.Duration, report Report, check func
 	)
 	for pause := firstPause; ; pause = min(pause*5/4, longestPause) {
 		err := check(ctx)
-		if _, giveUp := errors.AsType[hopeless](err); err == nil || giveUp {
+		if _, giveUp := errors.AsType[permanent](err); err == nil || giveUp {
 			return err
 		}
 		// A call cut short by the deadline says less than the one before it.

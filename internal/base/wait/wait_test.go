@@ -26,7 +26,7 @@ func TestUntil(t *testing.T) {
 		}},
 		"a long wait reminds, then names its blocker": {failure: "gave up after 1m30s: busy", lines: []string{"waiting: busy", "waiting: busy"},
 			check: func(context.Context, time.Duration) error { return busy }},
-		"a hopeless error ends it": {failure: "busy", check: func(context.Context, time.Duration) error { return Hopeless(busy) }},
+		"a hopeless error ends it": {failure: "busy", check: func(context.Context, time.Duration) error { return Permanent(busy) }},
 		"a call cut short hides no blocker": {failure: "gave up after 1m30s: busy", lines: []string{"waiting: busy"},
 			check: func(ctx context.Context, age time.Duration) error {
 				if age == 0 {

@@ -37,11 +37,11 @@ type Plan struct {
 type Cloud interface {
 	// GroupLabel is the node label that holds a group's name.
 	GroupLabel() string
-	Inspect(ctx context.Context, plan Plan) (Holding, error)
+	Inspect(ctx context.Context, plan Plan) (LiveGroups, error)
 }
 
-// Holding is a pool's machines, by the units that the cloud scales.
-type Holding struct {
+// LiveGroups is a pool's machines, by the units that the cloud scales.
+type LiveGroups struct {
 	// Counts are what each unit asks for, and Instances the IDs of what it has.
 	Counts    []int
 	Instances [][]string

@@ -19,7 +19,7 @@ import (
 
 const surveyTimeout = 15 * time.Second
 
-// Cluster is a control plane, as its registry needs it.
+// Cluster is a control plane, as Pools needs it.
 type Cluster[C Cloud] struct {
 	Component       pulumi.Resource
 	Name, CloudName string
@@ -29,9 +29,9 @@ type Cluster[C Cloud] struct {
 	ClusterInput, GroupInput resource.PropertyKey
 }
 
-// Registry lets a control plane drain the pools that the program has changed or dropped.
+// Pools lets a control plane drain the pools that the program has changed or dropped.
 // A cluster that is itself dropped has none, so its teardown waits for no budget.
-type Registry[C Cloud] struct {
+type Pools[C Cloud] struct {
 	run     *step.Run
 	cluster Cluster[C]
 
@@ -46,36 +46,36 @@ type declaration struct {
 	plan Plan
 }
 
-// outline is the input of a pool's shape step. The step's name hashes the pool's groups and size,
+// shapeInput is the input of a pool's shape step. The step's name hashes the pool's groups and size,
 // so an edit to those deletes the old step. Deletions come last in an update, after pods have
 // moved and stores have left, and that is when a pool may shrink.
-type outline struct {
+type shapeInput struct {
 	Cluster      string   `json:"cluster"`
 	Pool         string   `json:"pool"`
 	Groups       []string `json:"groups"`
 	DrainTimeout string   `json:"drainTimeout"`
 }
 
-// NewRegistry starts to watch deletions. The resources of the cluster's groups must bind the run's DeleteHook.
-func NewRegistry[C Cloud](run *step.Run, cluster Cluster[C]) *Registry[C] {
-	registry := &Registry[C]{run: run, cluster: cluster}
-	run.OnDelete(registry.beforeDelete)
-	return registry
+// NewPools starts to watch deletions. The resources of the cluster's groups must bind the run's DeleteHook.
+func NewPools[C Cloud](run *step.Run, cluster Cluster[C]) *Pools[C] {
+	pools := &Pools[C]{run: run, cluster: cluster}
+	run.OnDelete(pools.beforeDelete)
+	return pools
 }
 
 // Surveyor reads the cluster's groups at most once. It gives the zero S if the cloud cannot be
 // asked, which must not stop a destroy or work on another site.
-func Surveyor[C Cloud, S any](r *Registry[C], read func(C, context.Context) (S, error)) func() S {
+func Surveyor[C Cloud, S any](p *Pools[C], read func(C, context.Context) (S, error)) func() S {
 	return sync.OnceValue(func() (none S) {
-		ctx, cancel := context.WithTimeout(r.run.Context.Context(), surveyTimeout)
+		ctx, cancel := context.WithTimeout(p.run.Context.Context(), surveyTimeout)
 		defer cancel()
 		var survey S
-		cloud, err := r.cluster.Cloud()
+		cloud, err := p.cluster.Cloud()
 		if err == nil {
 			survey, err = read(cloud, ctx)
 		}
 		if err != nil {
-			r.run.Warnings(nil)(fmt.Sprintf("could not check the pools of %s for drift: %v", r.cluster.Name, err))
+			p.run.Warnings(nil)(fmt.Sprintf("could not check the pools of %s for drift: %v", p.cluster.Name, err))
 			return none
 		}
 		return survey
@@ -83,67 +83,67 @@ func Surveyor[C Cloud, S any](r *Registry[C], read func(C, context.Context) (S, 
 }
 
 // Declare adds a pool's shape step. More repairs make the pool shrink again.
-func (r *Registry[C]) Declare(pool pulumi.Resource, name string, plan Plan, repairs int, opts ...pulumi.ResourceOption) error {
-	r.declared.Store(name, declaration{pool, plan})
-	_, err := step.New(r.run, name+"/shape-"+names.Hash(plan.Groups, plan.Shape, repairs), step.Work[outline]{
-		Input: outline{r.cluster.CloudName, name, plan.Groups, plan.DrainTimeout},
+func (p *Pools[C]) Declare(pool pulumi.Resource, name string, plan Plan, repairs int, opts ...pulumi.ResourceOption) error {
+	p.declared.Store(name, declaration{pool, plan})
+	_, err := step.New(p.run, name+"/shape-"+names.Hash(plan.Groups, plan.Shape, repairs), step.Work[shapeInput]{
+		Input: shapeInput{p.cluster.CloudName, name, plan.Groups, plan.DrainTimeout},
 	}, append(opts, pulumi.Parent(pool))...)
 	return err
 }
 
 // With runs work that only warns in a preview, where being unable to is a warning too.
-func (r *Registry[C]) With(under pulumi.Resource, timeout time.Duration, work func(C, Pool) error) error {
-	err := r.with(under, timeout, work)
-	if err == nil || !r.run.DryRun() {
+func (p *Pools[C]) With(under pulumi.Resource, timeout time.Duration, work func(C, Pool) error) error {
+	err := p.with(under, timeout, work)
+	if err == nil || !p.run.DryRun() {
 		return err
 	}
 	if !errors.Is(err, kubeapi.ErrNoCluster) {
-		r.run.Warnings(under)(fmt.Sprintf("could not check the disruption budgets: %v", err))
+		p.run.Warnings(under)(fmt.Sprintf("could not check the disruption budgets: %v", err))
 	}
 	return nil
 }
 
-func (r *Registry[C]) with(under pulumi.Resource, timeout time.Duration, work func(C, Pool) error) error {
-	client, err := r.cluster.Kube()
+func (p *Pools[C]) with(under pulumi.Resource, timeout time.Duration, work func(C, Pool) error) error {
+	client, err := p.cluster.Kube()
 	if err != nil {
 		return err
 	}
-	cloud, err := r.cluster.Cloud()
+	cloud, err := p.cluster.Cloud()
 	if err != nil {
 		return err
 	}
 	return work(cloud, Pool{cloud, drain.Drainer{
-		Client: client, Custom: client.Custom, Timeout: timeout, Progress: r.run.Progress(under), Warn: r.run.Warnings(under),
+		Client: client, Custom: client.Custom, Timeout: timeout, Progress: p.run.Progress(under), Warn: p.run.Warnings(under),
 	}})
 }
 
 // BeforeRoll prepares a group for the cloud's own roll, which evicts within budgets but knows
 // nothing of TiKV. hold is how long the roll can take.
-func (r *Registry[C]) BeforeRoll(under pulumi.Resource, timeout, hold time.Duration, group *pulumi.ResourceHookArgs) error {
-	ctx := r.run.Context.Context()
-	return r.With(under, timeout, func(_ C, pool Pool) error {
-		nodes, err := pool.Nodes(ctx, step.Text(group.OldInputs, r.cluster.GroupInput))
+func (p *Pools[C]) BeforeRoll(under pulumi.Resource, timeout, hold time.Duration, group *pulumi.ResourceHookArgs) error {
+	ctx := p.run.Context.Context()
+	return p.With(under, timeout, func(_ C, pool Pool) error {
+		nodes, err := pool.Nodes(ctx, step.Text(group.OldInputs, p.cluster.GroupInput))
 		if err != nil {
 			return err
 		}
-		if r.run.DryRun() {
-			return pool.Foresee(ctx, nodes)
+		if p.run.DryRun() {
+			return pool.PreviewDrain(ctx, nodes)
 		}
 		return pool.HandOverLeaders(ctx, nodes, hold)
 	})
 }
 
-func (r *Registry[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
-	old := step.OldInput[outline](args)
+func (p *Pools[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
+	old := step.OldInput[shapeInput](args)
 	// A group whose pool never got as far as a shape step may still have been given pods.
-	if group := step.Text(args.OldInputs, r.cluster.GroupInput); group != "" && !r.run.DryRun() {
-		old = &outline{Cluster: step.Text(args.OldInputs, r.cluster.ClusterInput), Groups: []string{group}, DrainTimeout: DefaultDrainTimeout.String()}
+	if group := step.Text(args.OldInputs, p.cluster.GroupInput); group != "" && !p.run.DryRun() {
+		old = &shapeInput{Cluster: step.Text(args.OldInputs, p.cluster.ClusterInput), Groups: []string{group}, DrainTimeout: DefaultDrainTimeout.String()}
 	}
-	if old == nil || old.Cluster != r.cluster.CloudName || r.run.Destroying() {
+	if old == nil || old.Cluster != p.cluster.CloudName || p.run.Destroying() {
 		return nil
 	}
-	now := declaration{r.cluster.Component, Plan{DrainTimeout: old.DrainTimeout}}
-	if kept, isKept := r.declared.Load(old.Pool); isKept {
+	now := declaration{p.cluster.Component, Plan{DrainTimeout: old.DrainTimeout}}
+	if kept, isKept := p.declared.Load(old.Pool); isKept {
 		now = kept.(declaration)
 	}
 	retired := slices.DeleteFunc(old.Groups, func(group string) bool { return slices.Contains(now.plan.Groups, group) })
@@ -152,17 +152,17 @@ func (r *Registry[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
 		return err
 	}
 
-	r.shrinking.Lock()
-	defer r.shrinking.Unlock()
-	if r.failure != nil {
-		return fmt.Errorf("not tried, as an earlier drain on %s failed", r.cluster.Name)
+	p.shrinking.Lock()
+	defer p.shrinking.Unlock()
+	if p.failure != nil {
+		return fmt.Errorf("not tried, as an earlier drain on %s failed", p.cluster.Name)
 	}
-	ctx := r.run.Context.Context()
-	r.failure = r.With(now.pool, timeout, func(_ C, pool Pool) error {
-		if r.run.DryRun() {
-			return pool.ForeseeShrink(ctx, now.plan, retired)
+	ctx := p.run.Context.Context()
+	p.failure = p.With(now.pool, timeout, func(_ C, pool Pool) error {
+		if p.run.DryRun() {
+			return pool.PreviewShrink(ctx, now.plan, retired)
 		}
 		return pool.Shrink(ctx, now.plan, retired)
 	})
-	return r.failure
+	return p.failure
 }

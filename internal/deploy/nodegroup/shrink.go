@@ -18,7 +18,7 @@ import (
 // Machine is an instance with what runs on it.
 type Machine struct {
 	ID string
-	// Group is an index into the Holding that it came from.
+	// Group is an index into the LiveGroups that it came from.
 	Group int
 	// node is nil for an instance that has not joined.
 	node *corev1.Node
@@ -45,13 +45,13 @@ func (p Pool) Shrink(ctx context.Context, plan Plan, retired []string) error {
 }
 
 func (p Pool) trim(ctx context.Context, plan Plan) error {
-	var held Holding
+	var held LiveGroups
 	var surplus []Machine
 	err := wait.Until(ctx, p.Timeout, p.Progress, func(ctx context.Context) error {
 		var machines []Machine
 		var err error
 		if held, machines, err = p.inspect(ctx, plan); err != nil {
-			return wait.Hopeless(err)
+			return wait.Permanent(err)
 		}
 		surplus = choose(plan.Shape, held.Counts, machines)
 		busy := slices.DeleteFunc(slices.Clone(machines), func(m Machine) bool { return m.databasePods == 0 })
@@ -74,8 +74,8 @@ func (p Pool) trim(ctx context.Context, plan Plan) error {
 	return held.Remove(ctx, surplus, p.Progress)
 }
 
-// ForeseeShrink warns of what would block Shrink. It changes nothing.
-func (p Pool) ForeseeShrink(ctx context.Context, plan Plan, retired []string) error {
+// PreviewShrink warns of what would block Shrink. It changes nothing.
+func (p Pool) PreviewShrink(ctx context.Context, plan Plan, retired []string) error {
 	leaving, err := p.Nodes(ctx, retired...)
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func (p Pool) ForeseeShrink(ctx context.Context, plan Plan, retired []string) er
 			return err
 		}
 	}
-	return p.Foresee(ctx, leaving)
+	return p.PreviewDrain(ctx, leaving)
 }
 
 func nodesOf(machines []Machine) []corev1.Node {
@@ -114,7 +114,7 @@ func (p Pool) release(ctx context.Context, groups []string, leaving []corev1.Nod
 }
 
 // inspect lists no machines for a pool that has none too many.
-func (p Pool) inspect(ctx context.Context, plan Plan) (Holding, []Machine, error) {
+func (p Pool) inspect(ctx context.Context, plan Plan) (LiveGroups, []Machine, error) {
 	held, err := p.Cloud.Inspect(ctx, plan)
 	if err != nil {
 		return held, nil, err
@@ -167,7 +167,7 @@ func cheapestInFullestZone(machines []Machine) int {
 
 func (m Machine) zone() string { return m.node.Labels[corev1.LabelTopologyZone] }
 
-func (p Pool) machines(ctx context.Context, held Holding, names []string) ([]Machine, error) {
+func (p Pool) machines(ctx context.Context, held LiveGroups, names []string) ([]Machine, error) {
 	nodes, err := p.Nodes(ctx, names...)
 	if err != nil {
 		return nil, err

@@ -27,11 +27,11 @@ func (s Shape) Grown(counts []int) []Scaling {
 	for i := range grown {
 		grown[i] = max(counts[i], wanted[i])
 	}
-	return s.Holding(grown)
+	return s.ScalingsFor(grown)
 }
 
-// Holding is each group's scaling with exactly these counts.
-func (s Shape) Holding(counts []int) []Scaling {
+// ScalingsFor is each group's scaling with exactly these counts.
+func (s Shape) ScalingsFor(counts []int) []Scaling {
 	fewest, most := evenly(s.Min, len(counts)), evenly(s.Max, len(counts))
 	scalings := make([]Scaling, len(counts))
 	for i, count := range counts {
@@ -71,10 +71,10 @@ func (s Shape) Wanted(counts, load []int) []int {
 	return wanted
 }
 
-// Holds reports whether the groups are as the shape asks.
-func (s Shape) Holds(live []Scaling) bool {
+// Matches reports whether the groups are as the shape asks.
+func (s Shape) Matches(live []Scaling) bool {
 	counts := Counts(live)
-	return slices.Equal(live, s.Holding(s.Wanted(counts, nil))) && Sum(counts) <= s.Max
+	return slices.Equal(live, s.ScalingsFor(s.Wanted(counts, nil))) && Sum(counts) <= s.Max
 }
 
 func evenly(total, groups int) []int {

@@ -31,11 +31,11 @@ func TestWantedMeetsTheShapeAndThenRests(t *testing.T) {
 		require.Equal(t, wanted, s.Wanted(wanted, nil), name)
 		if s.Dedicated && Sum(counts) > s.Max {
 			require.Equal(t, counts, wanted, name)
-			require.False(t, s.Holds(s.Holding(counts)), name)
+			require.False(t, s.Matches(s.ScalingsFor(counts)), name)
 			return
 		}
 		require.True(t, s.Min <= Sum(wanted) && Sum(wanted) <= s.Max, name)
-		require.True(t, s.Holds(s.Holding(wanted)), name)
+		require.True(t, s.Matches(s.ScalingsFor(wanted)), name)
 		if !s.Dedicated && !s.Autoscaled {
 			require.LessOrEqual(t, slices.Max(wanted)-slices.Min(wanted), 1, name)
 		}

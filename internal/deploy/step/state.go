@@ -40,11 +40,11 @@ func readState(ctx *pulumi.Context) (State, error) {
 	return state, nil
 }
 
-// Last is the input with which a step last succeeded, or nil.
-func Last[T any](state State, name string) (*T, error) { return stored[T](state, name, "input") }
+// LastInput is the input with which a step last succeeded, or nil.
+func LastInput[T any](state State, name string) (*T, error) { return stored[T](state, name, "input") }
 
-// First is the input with which a step was created, or nil.
-func First[T any](state State, name string) (*T, error) { return stored[T](state, name, "output") }
+// FirstInput is the input with which a step was created, or nil.
+func FirstInput[T any](state State, name string) (*T, error) { return stored[T](state, name, "output") }
 
 func stored[T any](state State, name, property string) (*T, error) {
 	outputs, exists := state[Type][name]

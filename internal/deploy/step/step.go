@@ -68,7 +68,7 @@ func (r *Run) stash(name string, input pulumi.Input, before []*pulumi.ResourceHo
 // Pin keeps a decision from run to run. decide gets the last one, or nil.
 func Pin[T any](run *Run, name string, decide func(last *T) (T, error), opts ...pulumi.ResourceOption) (T, error) {
 	var value T
-	last, err := Last[T](run.State, name)
+	last, err := LastInput[T](run.State, name)
 	if err == nil {
 		value, err = decide(last)
 	}

@@ -114,7 +114,7 @@ func (s Survey) CountIn(zone string, names []string) int {
 func (*Cloud) GroupLabel() string { return "cloud.google.com/gke-nodepool" }
 
 // Inspect gives the machines of the plan's node pools, zone by zone.
-func (c *Cloud) Inspect(ctx context.Context, plan nodegroup.Plan) (held nodegroup.Holding, err error) {
+func (c *Cloud) Inspect(ctx context.Context, plan nodegroup.Plan) (held nodegroup.LiveGroups, err error) {
 	survey, err := c.surveyOf(ctx, plan.Groups)
 	if err != nil {
 		return held, err
@@ -123,7 +123,7 @@ func (c *Cloud) Inspect(ctx context.Context, plan nodegroup.Plan) (held nodegrou
 	if err != nil {
 		return held, err
 	}
-	held = nodegroup.Holding{Counts: counts, Instances: make([][]string, len(groups))}
+	held = nodegroup.LiveGroups{Counts: counts, Instances: make([][]string, len(groups))}
 	for i, group := range groups {
 		if held.Instances[i], err = c.instances(ctx, group); err != nil {
 			return held, err
@@ -180,7 +180,7 @@ func (c *Cloud) change(ctx context.Context, group instanceGroup, method string, 
 		case err != nil:
 			return err
 		case len(operation.Error.Errors) > 0:
-			return wait.Hopeless(errors.New(operation.Error.Errors[0].Message))
+			return wait.Permanent(errors.New(operation.Error.Errors[0].Message))
 		case operation.Status != "DONE":
 			return fmt.Errorf("%s is changing", path.Base(group.path))
 		}

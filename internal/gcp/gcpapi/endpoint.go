@@ -23,7 +23,7 @@ func (c *Cloud) OpenEndpoint(ctx context.Context, progress wait.Report) error {
 		case operation.Status != "DONE":
 			return errors.New("GKE is opening the public endpoint")
 		case operation.StatusMessage != "":
-			return wait.Hopeless(fmt.Errorf("opening the public endpoint: %s", operation.StatusMessage))
+			return wait.Permanent(fmt.Errorf("opening the public endpoint: %s", operation.StatusMessage))
 		}
 		return nil
 	})

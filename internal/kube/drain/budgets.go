@@ -38,8 +38,8 @@ func (d Drainer) explain(ctx context.Context, pod corev1.Pod, refusal error) err
 	return fmt.Errorf("pod %s cannot be evicted: %w", nameOf(&pod), refusal)
 }
 
-// Foresee warns of what would block or be lost in a drain of the nodes. It changes nothing.
-func (d Drainer) Foresee(ctx context.Context, nodes []corev1.Node) error {
+// PreviewDrain warns of what would block or be lost in a drain of the nodes. It changes nothing.
+func (d Drainer) PreviewDrain(ctx context.Context, nodes []corev1.Node) error {
 	pods, err := d.Pods(ctx, nodes...)
 	if err != nil || len(pods) == 0 {
 		return err

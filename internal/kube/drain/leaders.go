@@ -57,7 +57,7 @@ func (d Drainer) leadersLeft(ctx context.Context, leaving []corev1.Pod) error {
 			}
 		}
 		if leaders > 0 && takers == 0 {
-			return wait.Hopeless(fmt.Errorf("no other store can take the leaders of %s", nameOf(&pod)))
+			return wait.Permanent(fmt.Errorf("no other store can take the leaders of %s", nameOf(&pod)))
 		}
 		if leaders > 0 {
 			return fmt.Errorf("%s still has %d leaders", nameOf(&pod), leaders)

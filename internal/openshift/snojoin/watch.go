@@ -76,7 +76,7 @@ func (w *Watch) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	claim, isVM := step.OldInput[Claim](args), false
 	if worker, cut := strings.CutSuffix(args.Name, "/vm"); cut && args.Type == vspheresdk.VirtualMachineType {
 		var err error
-		if claim, err = step.Last[Claim](w.run.State, worker+"/node"); err != nil {
+		if claim, err = step.LastInput[Claim](w.run.State, worker+"/node"); err != nil {
 			return err
 		}
 		isVM = true
@@ -110,7 +110,7 @@ func (w *Watch) remove(ctx context.Context, claim Claim, isVM bool) error {
 	if isVM || claim.Existing {
 		drainer := drain.Drainer{Client: client, Custom: client.Custom, Timeout: access.DrainTimeout, Progress: w.run.Progress(nil), Warn: w.run.Warnings(nil)}
 		if w.run.DryRun() {
-			return drainer.Foresee(ctx, nodes)
+			return drainer.PreviewDrain(ctx, nodes)
 		}
 		if err := drainer.Drain(ctx, nodes); err != nil {
 			return err
@@ -131,7 +131,7 @@ func (w *Watch) access(ctx context.Context, join string) (Access, error) {
 			return plain.Decode[Access](text)
 		}
 	}
-	last, err := step.Last[Access](w.run.State, join+"/access")
+	last, err := step.LastInput[Access](w.run.State, join+"/access")
 	if last == nil {
 		return Access{}, cmp.Or(err, fmt.Errorf("the state has no kubeconfig for %s", join))
 	}

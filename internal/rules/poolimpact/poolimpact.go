@@ -45,15 +45,15 @@ func (groups Groups[G]) New(old, now Pool) int {
 // Table is the shared rows with a platform's own. retyped says when a new instance type needs a new group.
 func (groups Groups[G]) Table(retyped string, own Table) Table {
 	rolls, swaps := Row{Impact: change.Rolling, Reason: NodesRoll}, Row{Impact: change.Replace, Reason: GroupSwapped}
-	typed := Row{Lacking: "follows the instance type here; remove it, and choose instanceType"}
+	typed := Row{Unsupported: "follows the instance type here; remove it, and choose instanceType"}
 	table := Table{
 		"cpus": typed, "coresPerSocket": typed, "memory": typed,
-		"addresses": {Lacking: "are given out by the cloud here; remove it"},
+		"addresses": {Unsupported: "are given out by the cloud here; remove it"},
 
-		"instanceType": {Impact: change.Rolling, Reason: NodesRoll, Unless: groups.changesType, Cases: retyped},
+		"instanceType": {Impact: change.Rolling, Reason: NodesRoll, Override: groups.changesType, Cases: retyped},
 		"spot":         swaps,
 		"zones": {Impact: change.Replace, Reason: GroupSwapped,
-			Unless: groups.changesZones, Cases: "`in-place` when a zonal pool only gains zones; refused where volumes would be stranded"},
+			Override: groups.changesZones, Cases: "`in-place` when a zonal pool only gains zones; refused where volumes would be stranded"},
 		"disk.size": rolls,
 		"role":      swaps,
 
@@ -67,10 +67,10 @@ func (groups Groups[G]) Table(retyped string, own Table) Table {
 		"autoscale":     {Impact: change.InPlace, Reason: "the autoscaler takes the pool over, or lets it go"},
 		"autoscale.min": {Impact: change.InPlace, Reason: rebounded},
 		"autoscale.max": {Impact: change.InPlace, Reason: rebounded},
-		"zonal":         {Impact: change.Replace, Reason: GroupSwapped, Unless: groups.keepsGroups, Cases: "`in-place` for a pool in one zone"},
+		"zonal":         {Impact: change.Replace, Reason: GroupSwapped, Override: groups.keepsGroups, Cases: "`in-place` for a pool in one zone"},
 		"labels":        {Impact: change.InPlace, Reason: "running nodes are relabelled"},
 		"taints": {Impact: change.InPlace, Reason: "running nodes get the taints",
-			Unless: addsEviction, Cases: "`rolling` for the pods of databases on the pool; a new `NoExecute` taint is refused"},
+			Override: addsEviction, Cases: "`rolling` for the pods of databases on the pool; a new `NoExecute` taint is refused"},
 	}
 	maps.Copy(table, own)
 	return table
@@ -84,7 +84,7 @@ func Compare(table Table, at problem.Path, old, now Pool) []change.Change {
 		if restarts && old.LocalDisks {
 			changes[i].Verdict = change.Is(change.Refused, "new nodes would start with empty local disks; hold these nodes as they are, or restore a backup into a new cluster")
 		}
-		changes[i].Harmless = !old.HoldsVolumes
+		changes[i].LosesNoData = !old.HoldsVolumes
 	}
 	_, most := old.Bounds()
 	return change.Counted(changes, most, "node")

@@ -19,20 +19,20 @@ func FileImpact() change.Table[stackfile.File] {
 		"allow":            {Impact: change.InPlace, Reason: "other deletions and replacements are permitted"},
 		"sources.charts":   {Impact: change.InPlace, Reason: "charts come from the other repository"},
 		"sources.tidbCrds": {Impact: change.InPlace, Reason: "the operator's CRDs are applied from the other address"},
-		"sites":            {Elsewhere: true},
+		"sites":            {Delegated: true},
 	}
 }
 
 // SiteImpact says what editing each field of a site does.
 func SiteImpact() change.Table[stackfile.Site] {
-	elsewhere := change.Row[stackfile.Site]{Elsewhere: true}
+	delegated := change.Row[stackfile.Site]{Delegated: true}
 	return change.Table[stackfile.Site]{
 		"kubernetesVersion": {Impact: change.Rolling, Reason: "the control plane is upgraded, then the add-ons, then the pools that follow it",
-			Unless: upgrades, Cases: "refused if down, up by more than one minor, or while a pool lags; on GKE the nodes follow in the maintenance windows; on vSphere it needs a new template"},
+			Override: upgrades, Cases: "refused if down, up by more than one minor, or while a pool lags; on GKE the nodes follow in the maintenance windows; on vSphere it needs a new template"},
 		"drainTimeout": {Impact: change.InPlace, Reason: "drains wait for the new time"},
 
-		stackfile.EKS: elsewhere, stackfile.GKE: elsewhere, stackfile.VSphere: elsewhere, stackfile.SNO: elsewhere,
-		"nodePools": elsewhere, "tidbOperator": elsewhere, "tidbClusters": elsewhere,
+		stackfile.EKS: delegated, stackfile.GKE: delegated, stackfile.VSphere: delegated, stackfile.SNO: delegated,
+		"nodePools": delegated, "tidbOperator": delegated, "tidbClusters": delegated,
 	}
 }
 
@@ -50,7 +50,7 @@ func compare(old, now stackfile.File) []change.Change {
 		after, exists := now.Sites[name]
 		at := stackfile.SitePath(name)
 		switch {
-		case !exists && !before.Builds():
+		case !exists && !before.OwnsCluster():
 			changes = append(changes, change.Is(change.Delete, "the workers are drained and removed; the cluster stays").At(at))
 		case !exists:
 			changes = append(changes, change.Is(change.Delete, "the site is deleted%s", withDatabases(before)).At(at))

@@ -62,7 +62,7 @@ func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 		wanted := stackfile.Allowance{Path: one.Path, Action: one.Impact}
 		used[wanted] = true
 		obstacle := ""
-		if one.Impact.Destructive() && !one.Harmless {
+		if one.Impact.Destructive() && !one.LosesNoData {
 			obstacle = obstacleTo(wanted, old, now)
 		}
 		switch {
@@ -73,7 +73,7 @@ func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 			problems.Add(one.Path, "%s; as this database has never been in use, you can instead remove it and run `pulumi up`, delete its namespace, and declare it again", one.Reason)
 		case one.Impact == change.Refused:
 			problems.Add(one.Path, "%s", one.Reason)
-		case one.Risky:
+		case one.Warn:
 			problems.Warn(one.Path, "%s", one.Reason)
 		}
 	}

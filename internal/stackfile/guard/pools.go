@@ -21,7 +21,7 @@ func comparePools(site string, oldSite, newSite stackfile.Site) []change.Change 
 		case !exists:
 			if !before.Dedicated { // Dedicated nodes come and go with their part, which has its own verdict.
 				verdict := change.Is(change.Delete, "the pool is drained, then deleted")
-				verdict.Harmless = !before.HoldsVolumes
+				verdict.LosesNoData = !before.HoldsVolumes
 				changes = append(changes, verdict.At(before.Path))
 			}
 		case !existed && !after.Dedicated:
@@ -38,8 +38,8 @@ func comparePool(site stackfile.Site, old, now stackfile.Pool) []change.Change {
 	// Nodes change before pods do, so the pods as they are must fit the new nodes.
 	sized := now
 	sized.Size, sized.Autoscale = old.Size, old.Autoscale
-	_, misfitAlready := old.Misfit(old.Tenants)
-	tenant, misfits := sized.Misfit(old.Tenants)
+	_, misfitAlready := old.FirstUnschedulable(old.Tenants)
+	tenant, misfits := sized.FirstUnschedulable(old.Tenants)
 	for i, one := range changes {
 		retypes := one.Path == now.Path.Field("instanceType") || one.Path == now.Path.Field("fallbackTypes")
 		if retypes && misfits && !misfitAlready && !isRefused(one) {
@@ -56,7 +56,7 @@ func comparePool(site stackfile.Site, old, now stackfile.Pool) []change.Change {
 }
 
 // retolerating is an edit to a shared pool's taints, which its tenants' pods must tolerate.
-func retolerating(tenants []stackfile.Tenant, at problem.Path) change.Change {
+func retolerating(tenants []stackfile.PlacedPart, at problem.Path) change.Change {
 	pods := 0
 	for _, tenant := range tenants {
 		pods += tenant.Replicas()

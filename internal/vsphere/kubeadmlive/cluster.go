@@ -55,7 +55,7 @@ func (c Cluster) Joined(ctx context.Context, name, release string, role kubeadm.
 	}
 	// Builds may add "+vendor".
 	if runs, _, _ := strings.Cut(node.Status.NodeInfo.KubeletVersion, "+"); runs != release {
-		return wait.Hopeless(fmt.Errorf("%s runs Kubernetes %s, and its template should have %s; correct the template's name or templateVersion", name, runs, release))
+		return wait.Permanent(fmt.Errorf("%s runs Kubernetes %s, and its template should have %s; correct the template's name or templateVersion", name, runs, release))
 	}
 	if role == kubeadm.Worker {
 		if !kubeapi.Ready(*node) || node.Spec.ProviderID == "" {
@@ -97,7 +97,7 @@ func (c Cluster) SetRelease(ctx context.Context, release string) error {
 	// Untyped, so that whatever else is there stays.
 	var config map[string]any
 	if err := yaml.Unmarshal([]byte(stored.Data[key]), &config); err != nil || config == nil {
-		return wait.Hopeless(fmt.Errorf("the ConfigMap %s/kubeadm-config has no readable %s; restore it", system, key))
+		return wait.Permanent(fmt.Errorf("the ConfigMap %s/kubeadm-config has no readable %s; restore it", system, key))
 	}
 	if config["kubernetesVersion"] == release {
 		return nil
