@@ -8,8 +8,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 )
 
 // reach is what decides whether the deployer gets through to the API.
@@ -24,8 +24,8 @@ func (c *ControlPlane) connect(deployer string, granted pulumi.Resource) error {
 	if role := c.account.spec.AssumeRole; role != "" {
 		args = append(args, "--role-arn", role)
 	}
-	c.Kubeconfig = kubeapi.Kubeconfig(c.ClusterName, c.cluster.Endpoint, c.cluster.CertificateAuthority.Data().Elem(), clientcmdapi.ExecConfig{Command: "aws", Args: args})
-	c.kube = kubeapi.Connect(c.run.Context.Context(), c.Kubeconfig)
+	c.Kubeconfig = kubeobject.Kubeconfig(c.ClusterName, c.cluster.Endpoint, c.cluster.CertificateAuthority.Data().Elem(), clientcmdapi.ExecConfig{Command: "aws", Args: args})
+	c.kube = kubeobject.Connect(c.run.Context.Context(), c.Kubeconfig)
 
 	reached, err := step.New(c.run, c.name+"/reachable", step.Work[reach]{
 		Input: reach{deployer, c.spec.API},

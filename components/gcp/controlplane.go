@@ -17,10 +17,10 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
-	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -240,9 +240,9 @@ func recurringWindow(window gcpspec.Maintenance) container.ClusterMaintenancePol
 
 // connect makes the kubeconfig, and a provider that is used only once the API lets the deployer in.
 func (c *ControlPlane) connect() error {
-	c.Kubeconfig = kubeapi.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.cluster.Endpoint), c.cluster.MasterAuth.ClusterCaCertificate().Elem(),
+	c.Kubeconfig = kubeobject.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.cluster.Endpoint), c.cluster.MasterAuth.ClusterCaCertificate().Elem(),
 		clientcmdapi.ExecConfig{Command: "gke-gcloud-auth-plugin", ProvideClusterInfo: true})
-	kube := kubeapi.Connect(c.run.Context.Context(), c.Kubeconfig)
+	kube := kubeobject.Connect(c.run.Context.Context(), c.Kubeconfig)
 	c.pools = nodegroup.NewPools(c.run, nodegroup.Cluster[*gcpapi.Cloud]{
 		Component: c, Name: c.name, CloudName: c.ClusterName, Kube: kube, Cloud: c.cloud, ClusterInput: "cluster", GroupInput: "name",
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
@@ -54,7 +55,7 @@ type SnoWorkerJoin struct {
 // It reads the cluster at once, so Kubeconfig must not wait for anything that is declared later.
 func NewSnoWorkerJoin(ctx *pulumi.Context, name string, args SnoWorkerJoinArgs, opts ...pulumi.ResourceOption) (*SnoWorkerJoin, error) {
 	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)
-	j := &SnoWorkerJoin{Ignition: pulumi.StringMap{}, name: name, args: args, kube: kubeapi.Connect(ctx.Context(), args.Kubeconfig)}
+	j := &SnoWorkerJoin{Ignition: pulumi.StringMap{}, name: name, args: args, kube: kubeobject.Connect(ctx.Context(), args.Kubeconfig)}
 	var problems problem.List
 	args.Spec.Validate("", &problems)
 	if args.Kubeconfig == nil {

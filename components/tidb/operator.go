@@ -60,7 +60,7 @@ func NewOperator(ctx *pulumi.Context, name string, args OperatorArgs, opts ...pu
 	} else {
 		opts = append(opts, pulumi.Providers(args.Provider), step.After(args.Provider))
 	}
-	o := &Operator{provider: args.Provider, kube: kubeapi.Connect(ctx.Context(), args.Kubeconfig)}
+	o := &Operator{provider: args.Provider, kube: kubeobject.Connect(ctx.Context(), args.Kubeconfig)}
 	run, err := step.Component(ctx, "shoal:tidb:Operator", name, o, &problems, opts...)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
@@ -151,7 +152,7 @@ func (c *ControlPlane) identify() error {
 	c.Kubeconfig = pulumi.ToSecret(c.address.ApplyT(func(address string) (string, error) {
 		return secrets.Kubeconfig(c.ClusterName, net.JoinHostPort(address, strconv.Itoa(spec.Endpoint.Port)))
 	})).(pulumi.StringOutput)
-	c.kube = kubeapi.Connect(c.run.Context.Context(), c.Kubeconfig)
+	c.kube = kubeobject.Connect(c.run.Context.Context(), c.Kubeconfig)
 	return nil
 }
 

@@ -2,19 +2,13 @@
 package kubeapi
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"sync"
 	"time"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/shoal-iac/shoal/internal/deploy/step"
 )
 
 // Client reaches both built-in and custom resources.
@@ -25,31 +19,12 @@ type Client struct {
 	Config *rest.Config
 }
 
-// ErrNoCluster is what a preview gets for a cluster that it has yet to create.
-var ErrNoCluster = errors.New("the cluster does not exist yet")
-
-// Connection gives the same client each time. It blocks until the kubeconfig is resolved.
-type Connection func() (*Client, error)
-
-// Connect prepares a connection, and dials nothing.
-func Connect(ctx context.Context, kubeconfig pulumi.StringInput) Connection {
-	return sync.OnceValues(func() (*Client, error) {
-		text, known, err := step.Await[string](ctx, kubeconfig.ToStringOutput())
-		if err != nil {
-			return nil, err
-		}
-		if !known || text == "" {
-			return nil, ErrNoCluster
-		}
-		config, err := clientcmd.RESTConfigFromKubeConfig([]byte(text))
-		if err != nil {
-			return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-		}
-		return newClient(config)
-	})
-}
-
-func newClient(config *rest.Config) (*Client, error) {
+// Connect makes a client from the text of a kubeconfig. It dials nothing.
+func Connect(kubeconfig string) (*Client, error) {
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig))
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
 	// Waits pace themselves, and a client-side limit would hide their last answer behind its own error.
 	config.QPS, config.Timeout, config.WarningHandler = -1, 30*time.Second, rest.NoWarnings{}
 	typed, err := kubernetes.NewForConfig(config)

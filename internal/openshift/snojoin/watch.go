@@ -97,7 +97,7 @@ func (w *Watch) remove(ctx context.Context, claim Claim, isVM bool) error {
 	if err != nil {
 		return err
 	}
-	client, err := kubeapi.Connect(ctx, pulumi.String(access.Kubeconfig))()
+	client, err := kubeapi.Connect(access.Kubeconfig)
 	if err != nil {
 		return err
 	}

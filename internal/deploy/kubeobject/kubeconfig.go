@@ -1,20 +1,18 @@
-package kubeapi
+package kubeobject
 
 import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"time"
+	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 )
-
-const reachTimeout = 5 * time.Minute
 
 // Kubeconfig is a secret kubeconfig that gets its tokens from a command, and so stays the same from run to run.
 func Kubeconfig(name string, server, encodedCA pulumi.StringOutput, exec clientcmdapi.ExecConfig) pulumi.StringOutput {
@@ -34,18 +32,16 @@ func Kubeconfig(name string, server, encodedCA pulumi.StringOutput, exec clientc
 	})).(pulumi.StringOutput)
 }
 
-// Await covers the seconds that new access takes to work. command is the one that gives tokens.
-func (connect Connection) Await(ctx context.Context, command string, progress wait.Report) error {
-	client, err := connect()
-	if err != nil {
-		return err
-	}
-	err = wait.Until(ctx, reachTimeout, progress, func(ctx context.Context) error {
-		_, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{Limit: 1})
-		return err
+// Connect prepares a hook's connection to the cluster of a kubeconfig that may not be resolved yet.
+func Connect(ctx context.Context, kubeconfig pulumi.StringInput) kubeapi.Connection {
+	return sync.OnceValues(func() (*kubeapi.Client, error) {
+		text, known, err := step.Await[string](ctx, kubeconfig.ToStringOutput())
+		if err != nil {
+			return nil, err
+		}
+		if !known || text == "" {
+			return nil, kubeapi.ErrNoCluster
+		}
+		return kubeapi.Connect(text)
 	})
-	if err != nil {
-		return fmt.Errorf("the Kubernetes API cannot be reached; check that the `%s` command is installed and that api.publicCidrs or api.privateCidrs has this machine's address: %w", command, err)
-	}
-	return nil
 }
