@@ -17,8 +17,11 @@ lint: need-go
 	@linter=$$(go -C tests run ./sandbox/cmd/tools -which golangci-lint) && \
 		echo "golangci-lint run, in both modules" && "$$linter" run && cd tests && "$$linter" run
 
+# Some of these tests start etcd and kube-apiserver, which come with the sandbox's conda packages.
 unit: need-go
-	go test ./...
+	@test -d ../shared/upstream || echo "There is no ../shared/upstream, so the tests that need its schemas are skipped"
+	@server=$$(go -C tests run ./sandbox/cmd/tools -which kube-apiserver) && \
+		echo "go test ./..." && SHOAL_KUBE_BIN=$$(dirname "$$server") go test ./...
 
 # The tests that build outside the checkout take their modules from the cache, which tidying fills.
 test: tools unit
