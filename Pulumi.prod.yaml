@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=internal/schema/stack.json
-# docs/configuration.md explains every key.
+# docs/reference.md explains every key.
 config:
   shoal:protect: true
   shoal:tags:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=internal/schema/stack.json
-# A small rehearsal of Pulumi.prod.yaml. docs/configuration.md explains every key.
+# A smaller version of Pulumi.prod.yaml, to try edits on. docs/reference.md explains every key.
 config:
   shoal:tags:
     environment: staging

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../internal/schema/stack.json
-# An EKS site in a company's own account set-up: its role, network, keys and bucket.
+# An EKS site that uses a company's existing roles, network, keys and bucket.
 # Copy it to Pulumi.<stack>.yaml, and put your own IDs in.
 config:
   shoal:tags:
@@ -32,7 +32,7 @@ config:
           instanceType: m7g.xlarge
           size: 3
           zonal: true
-        jobs: # Cheap nodes that exist only while there is work for them.
+        jobs: # These cheap nodes exist only while there is work for them.
           instanceType: c7i.2xlarge
           fallbackTypes: [c6i.2xlarge]
           spot: true
@@ -49,7 +49,7 @@ config:
             pool: system
             storage:
               encryptionKey: arn:aws:kms:eu-west-1:123456789012:key/22222222-2222-2222-2222-222222222222
-          tikv: # Local disks are fast, and are lost with their node.
+          tikv: # Local disks are fast, but their data is lost when the node is replaced.
             nodes: {instanceType: i4g.4xlarge}
             storage: {local: true}
           tidb: {pool: system}

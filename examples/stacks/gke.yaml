@@ -5,7 +5,7 @@ config:
     CostCenter: Payments
   shoal:sites:
     belgium:
-      # The oldest version that the control plane may run. The channel moves it on from there.
+      # This is the oldest version that the control plane may run. GKE upgrades beyond it automatically.
       kubernetesVersion: "1.34"
       gke:
         project: example-platform
@@ -37,7 +37,7 @@ config:
             - {key: batch, effect: NoSchedule}
         gateway:
           instanceType: c2-standard-8
-          # Two nodes cannot be shared equally among three zones, so each zone gets a pool.
+          # Three zones cannot share two nodes equally. zonal allows it, with one GKE node pool in each zone.
           size: 2
           zonal: true
           role: gateway@example-platform.iam.gserviceaccount.com

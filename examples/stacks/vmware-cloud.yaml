@@ -19,7 +19,7 @@ config:
             region: us-west-2
             vpcId: vpc-0bbbbbbbbbbbbbbb0
             subnetId: subnet-0bbbbbbbbbbbbbbb1
-            # The deployer's public addresses, and the one that the SDDC's workloads leave by.
+            # List the public addresses that you deploy from, and the SDDC's public address for outbound traffic.
             allowedCidrs: [203.0.113.0/24]
       nodePools:
         workers: {size: 2}

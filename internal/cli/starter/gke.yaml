@@ -1,38 +1,38 @@
 # One GKE cluster with one database. docs/reference.md explains every key.
 # Replace the values marked REPLACE, then check the file with `shoal validate`.
 config:
-  # For production: Pulumi then refuses to delete the cluster or a database.
+  # Turn this on in production. Pulumi then refuses to delete the cluster or a database.
   # shoal:protect: true
   shoal:sites:
     main: # A site is one Kubernetes cluster. Renaming it later deletes it.
-      kubernetesVersion: "1.35" # The oldest version to run. The release channel moves it on.
+      kubernetesVersion: "1.35" # This is the oldest version to run. GKE upgrades beyond it automatically.
       gke:
         project: my-project # REPLACE with the ID of an existing project.
         region: us-central1
         zones: [us-central1-a, us-central1-b, us-central1-c]
         vpc:
-          cidr: 10.32.0.0/14 # For nodes, pods and services. Changing it later rebuilds the site.
+          cidr: 10.32.0.0/14 # Nodes, pods and Services share this range. Changing it later rebuilds the site.
         api:
           publicCidrs: [203.0.113.0/24] # REPLACE with the addresses that you deploy from.
-        # When GKE may upgrade the cluster, in UTC.
+        # GKE may upgrade the cluster at these times, which are in UTC.
         # maintenance: {days: [sat, sun], start: "02:00", hours: 6}
       nodePools:
-        system: # One pool must be untainted and on-demand, for system pods.
+        system: # System pods need one pool that has no taints and no spot nodes.
           instanceType: e2-standard-4
-          size: 3 # A total, shared equally among the zones. Or autoscale: {min: 3, max: 6}
+          size: 3 # The zones share this total equally. You can replace it with autoscale: {min: 3, max: 6}
         data:
           instanceType: n2-standard-8
           size: 3
-          # Checked here, as GKE accepts values that keep nodes from registering.
+          # Shoal checks kubelet settings, because GKE accepts values that stop nodes from registering.
           # kubelet: {cpuManagerPolicy: static}
       tidbClusters:
-        app: # Another database is another entry here.
+        app: # To add a database, add an entry like this one.
           version: v8.5.7
           # Without `pool`, a component gets large nodes of its own.
           pd: {pool: data}
           tikv:
             pool: data
-            storage: {size: 100Gi} # Volumes can grow, and never shrink.
+            storage: {size: 100Gi} # You can enlarge volumes later, but you cannot shrink them.
           tidb: {pool: data}
-          # Nightly snapshots, into a new bucket.
+          # This takes a snapshot every night, and stores it in a new bucket.
           # backup: {retentionDays: 14}
