@@ -1,4 +1,5 @@
-// Package mockrun previews the components' examples under Pulumi's mocks, which call no API and run no hook.
+// Package mockrun runs Pulumi programs with no CLI and no cloud. Preview uses Pulumi's mocks, which run no hook.
+// A Stack also keeps a state and runs hooks.
 package mockrun
 
 import (

@@ -1,0 +1,210 @@
+package mockrun
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
+	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/shoal-iac/shoal/internal/base/plain"
+)
+
+var wire = plugin.MarshalOptions{KeepSecrets: true, KeepUnknowns: true}
+
+// engine serves one run of a Stack.
+type engine struct {
+	rpc.UnimplementedResourceMonitorServer
+	rpc.UnimplementedEngineServer
+	Command
+	stack *Stack
+
+	// mutex is never held while a hook runs, as hooks log and wait for other resources.
+	mutex     sync.Mutex
+	state     map[string]Deployed
+	hooks     map[string]*rpc.RegisterResourceHookRequest
+	declared  map[string]bool
+	deleteErr error
+}
+
+func (*engine) GetDeploymentInfo(context.Context, *emptypb.Empty) (*rpc.DeploymentInfo, error) {
+	return &rpc.DeploymentInfo{SupportedFeatures: []rpc.ResourceMonitorFeature{
+		rpc.ResourceMonitorFeature_RESOURCE_MONITOR_FEATURE_SECRETS, rpc.ResourceMonitorFeature_RESOURCE_MONITOR_FEATURE_RESOURCE_HOOKS,
+	}}, nil
+}
+
+func (*engine) RegisterResourceOutputs(context.Context, *rpc.RegisterResourceOutputsRequest) (*emptypb.Empty, error) {
+	return &emptypb.Empty{}, nil
+}
+
+func (e *engine) Log(_ context.Context, request *rpc.LogRequest) (*emptypb.Empty, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if request.Severity == rpc.LogSeverity_WARNING {
+		e.stack.Warnings = append(e.stack.Warnings, request.Message)
+	}
+	return &emptypb.Empty{}, nil
+}
+
+func (e *engine) RegisterResourceHook(_ context.Context, request *rpc.RegisterResourceHookRequest) (*emptypb.Empty, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	if e.hooks[request.Name] != nil {
+		return nil, fmt.Errorf("the hook %s is registered twice", request.Name)
+	}
+	e.hooks[request.Name] = request
+	return &emptypb.Empty{}, nil
+}
+
+func (e *engine) Invoke(_ context.Context, request *rpc.ResourceInvokeRequest) (*rpc.ResourceInvokeResponse, error) {
+	args, err := plugin.UnmarshalProperties(request.Args, wire)
+	if err != nil {
+		return nil, err
+	}
+	var result properties
+	switch {
+	case request.Tok == "pulumi:pulumi:readStackResourceOutputs" && args["stackName"].StringValue() == "organization/shop/"+e.stack.name():
+		resources := properties{}
+		for _, one := range e.stack.State {
+			resources[e.urn(one.Request)] = properties{"type": one.Request.Type, "outputs": resource.NewProperty(one.Outputs)}
+		}
+		result = properties{"outputs": resources}
+	case e.stack.Lookup == nil:
+		return nil, fmt.Errorf("%s has no mock for %v", request.Tok, args)
+	default:
+		if result, err = e.stack.Lookup(request.Tok, args); err != nil {
+			return nil, err
+		}
+	}
+	encoded, err := plugin.MarshalProperties(resource.NewPropertyMapFromMap(result), wire)
+	return &rpc.ResourceInvokeResponse{Return: encoded}, err
+}
+
+func (e *engine) urn(request *rpc.RegisterResourceRequest) string {
+	return fmt.Sprintf("urn:pulumi:%s::shop::%s::%s", e.stack.name(), request.Type, request.Name)
+}
+
+func (e *engine) RegisterResource(ctx context.Context, request *rpc.RegisterResourceRequest) (*rpc.RegisterResourceResponse, error) {
+	response := &rpc.RegisterResourceResponse{Urn: e.urn(request)}
+	if request.Type == string(resource.RootStackType) {
+		return response, nil
+	}
+	now, err := e.converge(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	response.Id = now.ID
+	response.Object, err = plugin.MarshalProperties(now.Outputs, wire)
+	return response, err
+}
+
+// converge creates or updates a resource. One that is not created in this run has no ID and no outputs.
+func (e *engine) converge(ctx context.Context, request *rpc.RegisterResourceRequest) (Deployed, error) {
+	old, exists := e.stack.State[request.Name]
+	if e.Destroy {
+		return old, nil
+	}
+	if request.Name == e.Replace {
+		old, exists = Deployed{}, false
+	}
+	inputs, err := plugin.UnmarshalProperties(request.Object, wire)
+	switch {
+	case err != nil:
+	case !exists:
+		err = e.callHooks(ctx, request.GetHooks().GetBeforeCreate(), old.Request, request, "")
+	case !inputs.DeepEquals(old.Inputs):
+		err = e.callHooks(ctx, request.GetHooks().GetBeforeUpdate(), old.Request, request, old.ID)
+	}
+	if err != nil {
+		return Deployed{}, err
+	}
+
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.declared[request.Name] = true
+	if !exists && e.Preview {
+		return Deployed{}, nil
+	}
+	now := Deployed{ID: old.ID, Inputs: inputs, Outputs: maps.Clone(inputs), Request: request}
+	if !exists {
+		e.stack.created++
+		now.ID = strconv.Itoa(e.stack.created)
+	}
+	if request.Type == "pulumi:index:Stash" {
+		if now.Outputs["output"] = inputs["input"]; exists {
+			now.Outputs["output"] = old.Outputs["output"]
+		}
+	}
+	e.state[request.Name] = now
+	return now, nil
+}
+
+// SignalAndWaitForShutdown comes when the program has ended well, which is when the engine deletes.
+func (e *engine) SignalAndWaitForShutdown(ctx context.Context, _ *emptypb.Empty) (*emptypb.Empty, error) {
+	for _, name := range plain.Keys(e.stack.State) {
+		if e.declared[name] && name != e.Replace {
+			continue
+		}
+		old := e.stack.State[name]
+		if e.deleteErr = e.callHooks(ctx, old.Request.GetHooks().GetBeforeDelete(), old.Request, nil, old.ID); e.deleteErr != nil {
+			break
+		}
+		if !e.declared[name] {
+			delete(e.state, name)
+		}
+	}
+	return &emptypb.Empty{}, nil
+}
+
+func (e *engine) callHooks(ctx context.Context, names []string, old, now *rpc.RegisterResourceRequest, id string) error {
+	about := now
+	if about == nil {
+		about = old
+	}
+	request := &rpc.ResourceHookRequest{Urn: e.urn(about), Id: id, Name: about.Name, Type: about.Type, OldInputs: old.GetObject(), NewInputs: now.GetObject()}
+	for _, name := range names {
+		e.mutex.Lock()
+		hook := e.hooks[name]
+		e.mutex.Unlock()
+		if hook == nil {
+			return fmt.Errorf("the hook %s was not registered", name)
+		}
+		if e.Preview && !hook.OnDryRun {
+			continue
+		}
+		if err := call(ctx, hook.Callback, request); err != nil {
+			return fmt.Errorf("the hook %s failed: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func call(ctx context.Context, callback *rpc.Callback, request *rpc.ResourceHookRequest) error {
+	encoded, err := proto.Marshal(request)
+	if err != nil {
+		return err
+	}
+	connection, err := grpc.NewClient(callback.Target, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	if err != nil {
+		return err
+	}
+	defer connection.Close() //nolint:errcheck // The answer has come by then.
+	answer, err := rpc.NewCallbacksClient(connection).Invoke(ctx, &rpc.CallbackInvokeRequest{Token: callback.Token, Request: encoded})
+	if err != nil {
+		return err
+	}
+	var response rpc.ResourceHookResponse
+	if err := proto.Unmarshal(answer.Response, &response); err != nil || response.Error == "" {
+		return err
+	}
+	return errors.New(response.Error)
+}
