@@ -147,7 +147,7 @@ func TestAKilledTestLeavesNothing(t *testing.T) {
 
 	require.NoError(t, cmd.Process.Kill())
 	require.Error(t, cmd.Wait())
-	require.NoError(t, alive.SetReadDeadline(time.Now().Add(2*time.Minute)))
+	require.NoError(t, alive.SetReadDeadline(time.Now().Add(Patience)))
 	_, err = io.ReadAll(alive)
 	require.NoError(t, err, "a process outlived the test")
 	assert.NoDirExists(t, filepath.Join(temporary, folders[0].Name()))

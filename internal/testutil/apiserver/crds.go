@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -79,7 +78,7 @@ func (s *Server) define(name, source string, text func() string) {
 	versions, err := plain.Convert[[]struct{ Name string }](plain.At(definition.Object, "spec", "versions"))
 	require.NoError(s.t, err)
 	resource := schema.ParseGroupResource(name).WithVersion(versions[0].Name)
-	require.NoError(s.t, wait.Until(s.t.Context(), time.Minute, func(string) {}, func(ctx context.Context) error {
+	require.NoError(s.t, wait.Until(s.t.Context(), Patience, func(string) {}, func(ctx context.Context) error {
 		_, err := s.Custom.Resource(resource).List(ctx, metav1.ListOptions{})
 		return err
 	}))

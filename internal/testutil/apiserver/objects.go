@@ -71,6 +71,28 @@ status: {phase: Running, conditions: [{type: Ready, status: "True"}]}`, node)
 	return s.Create("v1", "Pod", id, append([]string{running}, layers...)...)
 }
 
+// Budget makes a disruption budget for the pods in its namespace that have the label app.
+// Its status says how many healthy pods it needs, and how many it has.
+func (s *Server) Budget(id, app string, needs, healthy int) Object {
+	s.t.Helper()
+	return s.Create("policy/v1", "PodDisruptionBudget", id, fmt.Sprintf(`
+spec: {minAvailable: %[1]d, selector: {matchLabels: {app: %[3]s}}}
+status: {observedGeneration: 1, desiredHealthy: %[1]d, currentHealthy: %[2]d, expectedPods: %[2]d, disruptionsAllowed: %[4]d}`,
+		needs, healthy, app, max(0, healthy-needs)))
+}
+
+// Cordoned names the nodes that take no new pods.
+func (s *Server) Cordoned() []string {
+	s.t.Helper()
+	nodes, err := s.CoreV1().Nodes().List(context.Background(), metav1.ListOptions{FieldSelector: "spec.unschedulable=true"})
+	require.NoError(s.t, err)
+	var names []string
+	for _, node := range nodes.Items {
+		names = append(names, node.Name)
+	}
+	return names
+}
+
 func (s *Server) merge(layers ...string) map[string]any {
 	s.t.Helper()
 	tree := map[string]any{}
