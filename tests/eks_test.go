@@ -194,7 +194,7 @@ func (e eksSite) apply(changes edits) landed {
 }
 
 func (e eksSite) compareGroups(result landed, before map[string][]*ekstypes.Nodegroup, now stackfile.File, said func(problem.Path, change.Impact) bool) {
-	for name, pool := range now.Sites[e.key].Pools(e.key) {
+	for name, pool := range now.Sites[e.key].Named(e.key).Pools() {
 		for _, group := range before[name] {
 			replaced, rolled := len(result.of(awsfake.GroupDeleted, *group.NodegroupName)) > 0, len(result.of(awsfake.RollStarted, *group.NodegroupName)) > 0
 			assert.Equal(e.stack.t, said(pool.Path, change.Replace), replaced, "whether %s was replaced", name)

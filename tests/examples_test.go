@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/site"
 	"github.com/shoal-iac/shoal/tests/sandbox"
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
 )
@@ -66,12 +66,12 @@ func TestEKSExample(t *testing.T) {
 	}
 }
 
-func requireDatabasesRun(s *stack, key string, site cluster) {
+func requireDatabasesRun(s *stack, key string, on cluster) {
 	all := s.loaded().Sites[key].TidbClusters
 	require.NotEmpty(s.t, all)
 	for name, database := range all {
 		for _, part := range database.Parts() {
-			site.requirePlaced(name, string(part.Role), stackfile.PoolOf(name, part), part.Replicas())
+			on.requirePlaced(name, string(part.Role), site.PoolOf(name, part), part.Replicas())
 		}
 	}
 }

@@ -84,7 +84,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if c.run, err = step.Component(ctx, "shoal:aws:ControlPlane", name, c, &problems, append(opts, pulumi.Providers(c.account.Provider))...); err != nil {
 		return nil, err
 	}
-	identity := awsspec.Site{Account: c.account.spec, Vpc: c.vpc.spec, ControlPlane: c.spec}.Identity()
+	identity := awsspec.Block{Account: c.account.spec, Vpc: c.vpc.spec, ControlPlane: c.spec}.Identity()
 	c.ClusterName = c.run.Names.Cloud(63, name, identity)
 	c.cloud = sync.OnceValues(func() (*awsapi.Cloud, error) {
 		return awsapi.Connect(context.WithoutCancel(ctx.Context()), c.account.spec.Region, c.account.spec.AssumeRole, c.ClusterName)

@@ -1,7 +1,6 @@
 package aws
 
 import (
-	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -14,7 +13,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/provision"
 	"github.com/shoal-iac/shoal/internal/site/backups"
-	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/site/eks"
 )
 
 // ProvisionArgs says which database to provide for, and where.
@@ -41,84 +40,58 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 		return tidb.TidbClusterArgs{}, nil, step.Missing(args.Name, "Addons")
 	}
 	c := args.Addons.plane
-	p := provider{ctx: ctx, args: args, opts: opts, plane: c, shared: map[string]*NodePool{}}
-	declared := stackfile.Site{
-		KubernetesVersion: c.version, NodePools: map[string]nodespec.Pool{},
-		EKS: &awsspec.Site{Account: c.account.spec, Zones: c.vpc.zones, Vpc: c.vpc.spec, ControlPlane: c.spec},
+	cluster := provision.Cluster{
+		Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.version,
+		Platform: eks.New(awsspec.Block{Account: c.account.spec, Zones: c.vpc.zones, Vpc: c.vpc.spec, ControlPlane: c.spec}),
+		NewPool: func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
+			pool, err := NewNodePool(ctx, name, NodePoolArgs{ControlPlane: c, Name: label, Spec: awsspec.Pool(spec), DrainTimeout: args.DrainTimeout}, opts...)
+			return pool.provided(), err
+		},
+		Validate: args.Addons.validateVolumes,
+		StorageClass: func(name, class string, part tidbspec.Part) (string, []pulumi.Resource, error) {
+			if part.Storage.Local {
+				return LocalStorageClass, nil, nil
+			}
+			made, err := NewStorageClass(ctx, name, StorageClassArgs{ControlPlane: c, Name: class, Spec: eks.Volume(part)}, opts...)
+			return class, []pulumi.Resource{made}, err
+		},
+		ObjectStore: func(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
+			store, err := NewBackupStore(ctx, name, BackupStoreArgs{
+				ControlPlane: c, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
+				Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
+			}, opts...)
+			if err != nil {
+				return nil, nil, err
+			}
+			return store.ObjectStore(), store, nil
+		},
 	}
 	for _, pool := range args.Pools {
-		if pool != nil {
-			label := pool.NodeSelector[nodespec.PoolLabel]
-			p.shared[label], declared.NodePools[label] = pool, pool.spec.Pool
-		}
+		cluster.Pools = append(cluster.Pools, pool.provided())
 	}
-	p.site = provision.Site{Run: c.run, Prefix: c.name, Pool: p.pool, StorageClass: p.storageClass, ObjectStore: p.objectStore}
-	spec, err := p.site.Plan(declared, args.Name, args.Spec, p.validate)
-	if err != nil {
-		return tidb.TidbClusterArgs{}, nil, err
-	}
-	database, needs, err := p.site.Database(args.Name, spec)
+	database, needs, err := cluster.Database(args.Name, args.Spec)
 	database.Operator = args.Operator
 	database.LoadBalancer = tidb.LoadBalancer{Annotations: c.InternalLoadBalancer(), DefaultRange: c.vpc.CIDR}
 	return database, step.After(append(needs, args.Addons)...), err
 }
 
-// provider makes the components of one Provision.
-type provider struct {
-	ctx    *pulumi.Context
-	args   ProvisionArgs
-	opts   []pulumi.ResourceOption
-	plane  *ControlPlane
-	shared map[string]*NodePool
-	site   provision.Site
+// provided describes a pool, which may be nil.
+func (p *NodePool) provided() provision.Pool {
+	if p == nil {
+		return provision.Pool{}
+	}
+	return provision.Pool{Component: p, Plane: p.plane, Name: p.name, Spec: p.spec.Pool, Placement: tidbspec.Placement{NodeSelector: p.NodeSelector, Taints: p.Taints}}
 }
 
-// validate refuses what would leave the database's pods pending.
-func (p *provider) validate(spec tidbspec.Cluster, problems *problem.List) {
-	if slices.ContainsFunc(p.args.Pools, func(pool *NodePool) bool { return pool == nil || pool.plane != p.plane }) || len(p.shared) < len(p.args.Pools) {
-		problems.Add("Pools", "must be pools of %s, each with a Name of its own; remove the others", p.plane.name)
-	}
-	addons := p.args.Addons
+// validateVolumes refuses what would leave a database's pods pending.
+func (a *Addons) validateVolumes(spec tidbspec.Cluster, problems *problem.List) {
 	for _, part := range spec.Parts() {
 		at := problem.Path("Spec").Field(string(part.Role)).Field("storage")
-		if part.Storage.Local && !addons.localDisks {
+		if part.Storage.Local && !a.localDisks {
 			problems.Add(at.Field("local"), "needs a provisioner; set LocalDisks on the Addons")
 		}
-		if key := part.Storage.EncryptionKey; key != "" && !addons.mayUse(key) {
+		if key := part.Storage.EncryptionKey; key != "" && !a.mayUse(key) {
 			problems.Add(at.Field("encryptionKey"), "is a key that the EBS driver may not use; add it to the VolumeKeys of the Addons")
 		}
 	}
-}
-
-func (p *provider) pool(name string) (pulumi.Resource, tidbspec.Placement, error) {
-	pool, spec := p.shared[name], p.site.Specs[name]
-	if spec.Dedicated {
-		var err error
-		pool, err = NewNodePool(p.ctx, p.plane.name+"."+name, NodePoolArgs{
-			ControlPlane: p.plane, Name: name, Spec: awsspec.Pool(spec.Assigned), DrainTimeout: p.args.DrainTimeout,
-		}, p.opts...)
-		if err != nil {
-			return nil, tidbspec.Placement{}, err
-		}
-	}
-	return pool, tidbspec.Placement{NodeSelector: pool.NodeSelector, Taints: pool.Taints}, nil
-}
-
-func (p *provider) storageClass(name, class string, part tidbspec.Part) (string, []pulumi.Resource, error) {
-	if part.Storage.Local {
-		return LocalStorageClass, nil, nil
-	}
-	made, err := NewStorageClass(p.ctx, name, StorageClassArgs{ControlPlane: p.plane, Name: class, Spec: stackfile.EBSVolume(part)}, p.opts...)
-	return class, []pulumi.Resource{made}, err
-}
-
-func (p *provider) objectStore(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
-	store, err := NewBackupStore(p.ctx, name, BackupStoreArgs{
-		ControlPlane: p.plane, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
-		Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
-	}, p.opts...)
-	if err != nil {
-		return nil, nil, err
-	}
-	return store.ObjectStore(), store, nil
 }

@@ -1,7 +1,6 @@
 package gcp
 
 import (
-	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -11,10 +10,9 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/provision"
 	"github.com/shoal-iac/shoal/internal/site/backups"
-	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/site/gke"
 )
 
 // ProvisionArgs says which database to provide for, and where.
@@ -41,70 +39,41 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 	if c == nil {
 		return tidb.TidbClusterArgs{}, nil, step.Missing(args.Name, "ControlPlane")
 	}
-	p := provider{ctx: ctx, args: args, opts: opts, plane: c, shared: map[string]*NodePool{}}
-	declared := stackfile.Site{
-		KubernetesVersion: c.version, NodePools: map[string]nodespec.Pool{},
-		GKE: &gcpspec.Site{Project: c.project.spec, Zones: c.vpc.zones, Vpc: c.vpc.spec, ControlPlane: c.spec},
+	cluster := provision.Cluster{
+		Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.version,
+		Platform: gke.New(gcpspec.Block{Project: c.project.spec, Zones: c.vpc.zones, Vpc: c.vpc.spec, ControlPlane: c.spec}),
+		NewPool: func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
+			pool, err := NewNodePool(ctx, name, NodePoolArgs{ControlPlane: c, Name: label, Spec: gcpspec.Pool(spec), DrainTimeout: args.DrainTimeout}, opts...)
+			return pool.provided(), err
+		},
+		StorageClass: func(name, class string, part tidbspec.Part) (string, []pulumi.Resource, error) {
+			made, err := NewStorageClass(ctx, name, StorageClassArgs{ControlPlane: c, Name: class, EncryptionKey: step.OptionalArg(part.Storage.EncryptionKey)}, opts...)
+			return class, []pulumi.Resource{made}, err
+		},
+		ObjectStore: func(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
+			store, err := NewBackupStore(ctx, name, BackupStoreArgs{
+				ControlPlane: c, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
+				Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
+			}, opts...)
+			if err != nil {
+				return nil, nil, err
+			}
+			return store.ObjectStore(), store, nil
+		},
 	}
 	for _, pool := range args.Pools {
-		if pool != nil {
-			label := pool.NodeSelector[nodespec.PoolLabel]
-			p.shared[label], declared.NodePools[label] = pool, pool.spec.Pool
-		}
+		cluster.Pools = append(cluster.Pools, pool.provided())
 	}
-	p.site = provision.Site{Run: c.run, Prefix: c.name, Pool: p.pool, StorageClass: p.storageClass, ObjectStore: p.objectStore}
-	spec, err := p.site.Plan(declared, args.Name, args.Spec, p.validate)
-	if err != nil {
-		return tidb.TidbClusterArgs{}, nil, err
-	}
-	database, needs, err := p.site.Database(args.Name, spec)
+	database, needs, err := cluster.Database(args.Name, args.Spec)
 	database.Operator = args.Operator
 	database.LoadBalancer = tidb.LoadBalancer{Annotations: c.InternalLoadBalancer(), DefaultRange: c.vpc.CIDR}
 	return database, step.After(needs...), err
 }
 
-// provider makes the components of one Provision.
-type provider struct {
-	ctx    *pulumi.Context
-	args   ProvisionArgs
-	opts   []pulumi.ResourceOption
-	plane  *ControlPlane
-	shared map[string]*NodePool
-	site   provision.Site
-}
-
-func (p *provider) validate(_ tidbspec.Cluster, problems *problem.List) {
-	if slices.ContainsFunc(p.args.Pools, func(pool *NodePool) bool { return pool == nil || pool.plane != p.plane }) || len(p.shared) < len(p.args.Pools) {
-		problems.Add("Pools", "must be pools of %s, each with a Name of its own; remove the others", p.plane.name)
+// provided describes a pool, which may be nil.
+func (p *NodePool) provided() provision.Pool {
+	if p == nil {
+		return provision.Pool{}
 	}
-}
-
-func (p *provider) pool(name string) (pulumi.Resource, tidbspec.Placement, error) {
-	pool, spec := p.shared[name], p.site.Specs[name]
-	if spec.Dedicated {
-		var err error
-		pool, err = NewNodePool(p.ctx, p.plane.name+"."+name, NodePoolArgs{
-			ControlPlane: p.plane, Name: name, Spec: gcpspec.Pool(spec.Assigned), DrainTimeout: p.args.DrainTimeout,
-		}, p.opts...)
-		if err != nil {
-			return nil, tidbspec.Placement{}, err
-		}
-	}
-	return pool, tidbspec.Placement{NodeSelector: pool.NodeSelector, Taints: pool.Taints}, nil
-}
-
-func (p *provider) storageClass(name, class string, part tidbspec.Part) (string, []pulumi.Resource, error) {
-	made, err := NewStorageClass(p.ctx, name, StorageClassArgs{ControlPlane: p.plane, Name: class, EncryptionKey: step.OptionalArg(part.Storage.EncryptionKey)}, p.opts...)
-	return class, []pulumi.Resource{made}, err
-}
-
-func (p *provider) objectStore(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
-	store, err := NewBackupStore(p.ctx, name, BackupStoreArgs{
-		ControlPlane: p.plane, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
-		Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
-	}, p.opts...)
-	if err != nil {
-		return nil, nil, err
-	}
-	return store.ObjectStore(), store, nil
+	return provision.Pool{Component: p, Plane: p.plane, Name: p.name, Spec: p.spec.Pool, Placement: tidbspec.Placement{NodeSelector: p.NodeSelector, Taints: p.Taints}}
 }

@@ -29,8 +29,8 @@ type identity struct {
 
 // plan is the input of the preflight step, which runs again whenever it changes.
 type plan struct {
-	ClusterID string             `json:"clusterId"`
-	Site      openshiftspec.Site `json:"site"`
+	ClusterID string              `json:"clusterId"`
+	Site      openshiftspec.Block `json:"site"`
 }
 
 func (j *SnoWorkerJoin) read(ctx context.Context) (snocluster.Cluster, *kubeapi.Client, error) {

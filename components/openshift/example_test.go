@@ -13,7 +13,7 @@ func ExampleNewSnoWorkerJoin() {
 	mockrun.Preview(func(ctx *pulumi.Context) error {
 		_, err := openshift.NewSnoWorkerJoin(ctx, "edge", openshift.SnoWorkerJoinArgs{
 			Kubeconfig: pulumi.String("read this from a secret"), VCenterPassword: pulumi.String("and this"),
-			Spec: openshiftspec.Site{
+			Spec: openshiftspec.Block{
 				VSphere: &vspherespec.Placement{
 					VCenter:    vspherespec.VCenter{Server: "vcenter.example.com", User: "shoal@vsphere.local"},
 					Datacenter: "Edge", Cluster: "Store-12", Datastore: "nvme", Network: "lan", Template: "rhcos-4.20",

@@ -23,7 +23,7 @@ type SnoWorkerJoinArgs struct {
 	// Kubeconfig is that of one of the cluster's administrators. It is always kept secret.
 	Kubeconfig pulumi.StringInput
 	// Spec is the workers and their network.
-	Spec openshiftspec.Site
+	Spec openshiftspec.Block
 	// VCenterPassword is needed where Spec has VSphere.
 	VCenterPassword pulumi.StringInput
 	// Tags become lines of every VM's notes.

@@ -37,6 +37,10 @@ type NodePool struct {
 
 	// NodeSelector picks this pool's nodes.
 	NodeSelector map[string]string
+
+	name  string
+	plane *ControlPlane
+	spec  vspherespec.Pool
 }
 
 // settings is what changes on a pool's running nodes.
@@ -63,7 +67,7 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	if name == c.name {
 		problems.Add("", "has the name of its control plane; give it one of its own")
 	}
-	p := &NodePool{NodeSelector: map[string]string{nodespec.PoolLabel: label}}
+	p := &NodePool{NodeSelector: map[string]string{nodespec.PoolLabel: label}, name: name, plane: c, spec: spec}
 	if _, err := step.Component(ctx, "shoal:vsphere:NodePool", name, p, &problems, append(opts, step.After(c))...); err != nil {
 		return nil, err
 	}

@@ -3,47 +3,80 @@ package program
 import (
 	"slices"
 
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/provision"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 )
 
-func (s *site) deployDatabase(name string) error {
-	spec, resourceName := s.TidbClusters[name], s.prefix+"."+name
-	args, needs, err := provision.Site{
-		Run: s.run, Prefix: s.prefix, Specs: s.specs, StorageClass: s.platform.storageClass, ObjectStore: s.platform.objectStore,
-		Pool: func(name string) (pulumi.Resource, tidbspec.Placement, error) {
-			return s.pools[name].resource, s.pools[name].placement, nil
-		},
-	}.Database(name, spec)
+// cluster is a site that is ready for databases.
+type cluster struct {
+	cloudName  string
+	kubeconfig pulumi.StringOutput
+	provider   *kubernetes.Provider
+	// ready waits for what must be there before a chart or a database is installed.
+	ready pulumi.ResourceOption
+	// provision calls the platform's Provision.
+	provision func(operator *tidb.Operator, name string, spec tidbspec.Cluster) (tidb.TidbClusterArgs, pulumi.ResourceOption, error)
+	// dnsName is nil on a platform with no DNS, where validation refuses the key.
+	dnsName func(name string, spec tidbspec.DNS, target pulumi.StringOutput) (pulumi.StringOutput, error)
+}
+
+// finish exports the cluster, and declares its operator and databases.
+func (b *siteBuilder) finish(on cluster) error {
+	b.exports.kubeconfigs[b.name], b.exports.clusterNames[b.name] = on.kubeconfig, pulumi.String(on.cloudName)
+	if len(b.TidbClusters) == 0 {
+		return nil
+	}
+	args := tidb.OperatorArgs{
+		Provider: on.provider, Kubeconfig: on.kubeconfig, Spec: b.TidbOperator,
+		ChartRepository: b.file.Sources.Charts, CRDs: b.file.Sources.TidbCRDs,
+	}
+	for _, database := range b.TidbClusters {
+		args.CertManager = args.CertManager || database.TLS.Internal || database.TLS.Clients
+	}
+	operator, err := tidb.NewOperator(b.run.Context, b.prefix, args, on.ready)
 	if err != nil {
 		return err
 	}
-	args.Operator, args.LoadBalancer, args.Protect = s.operator, s.kubernetes.loadBalancer, guard.Protects(s.file, s.name, name)
+	for _, name := range plain.Keys(b.TidbClusters) {
+		if err := b.deployDatabase(on, operator, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *siteBuilder) deployDatabase(on cluster, operator *tidb.Operator, name string) error {
+	spec, resourceName := b.TidbClusters[name], b.prefix+"."+name
+	args, provided, err := on.provision(operator, name, spec)
+	if err != nil {
+		return err
+	}
+	args.Protect = guard.Protects(b.file, b.name, name)
 	if spec.DNS != nil && spec.TLS.Clients && !slices.Contains(spec.TLS.ExtraNames, spec.DNS.Name) {
 		args.Spec.TLS.ExtraNames = append(args.Spec.TLS.ExtraNames, spec.DNS.Name)
 	}
-	cluster, err := tidb.NewTidbCluster(s.run.Context, resourceName, args, step.After(s.base...), step.After(needs...))
+	database, err := tidb.NewTidbCluster(b.run.Context, resourceName, args, on.ready, provided)
 	if err != nil {
 		return err
 	}
 	// Recorded once Kubernetes has the spec, since the operator acts on it whether or not the wait succeeds.
-	accepted := pulumi.DependsOnInputs(cluster.Namespace.ApplyT(func(string) []pulumi.Resource { return nil }).(pulumi.ResourceArrayOutput))
-	if _, err := s.record(stackfile.DatabasePath(s.name, name), record{Name: name, Database: &spec, Protected: args.Protect}, accepted); err != nil {
+	accepted := pulumi.DependsOnInputs(database.Namespace.ApplyT(func(string) []pulumi.Resource { return nil }).(pulumi.ResourceArrayOutput))
+	if _, err := b.record(stackfile.DatabasePath(b.name, name), record{Name: name, Database: &spec, Protected: args.Protect}, accepted); err != nil {
 		return err
 	}
 
-	host := cluster.Host
+	host := database.Host
 	if spec.DNS != nil {
-		if host, err = s.platform.dnsName(resourceName, *spec.DNS, host); err != nil {
+		if host, err = on.dnsName(resourceName, *spec.DNS, host); err != nil {
 			return err
 		}
 	}
-	s.exports.addDatabase(s.name, args, cluster, host)
+	b.exports.addDatabase(b.name, args, database, host)
 	return nil
 }

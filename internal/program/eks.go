@@ -13,50 +13,54 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/site/backups"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
-type eks struct {
-	*site
-	account *aws.Account
-	plane   *aws.ControlPlane
+func deployEKS(b *siteBuilder) error {
+	ctx, block := b.run.Context, b.EKS
+	account, err := aws.NewAccount(ctx, b.prefix, aws.AccountArgs{Spec: block.Account, Tags: b.file.Tags})
+	if err != nil {
+		return err
+	}
+	vpc, err := aws.NewVpc(ctx, b.prefix, aws.VpcArgs{Account: account, Zones: block.Zones, Spec: block.Vpc})
+	if err != nil {
+		return err
+	}
+	plane, err := aws.NewControlPlane(ctx, b.prefix, aws.ControlPlaneArgs{Vpc: vpc, KubernetesVersion: b.KubernetesVersion, Spec: block.ControlPlane, Protect: b.protected()})
+	if err != nil {
+		return err
+	}
+	pools, system, err := deployPools(b, []pulumi.Resource{plane, vpc}, func(name, label string, spec nodespec.Assigned, after pulumi.ResourceOption) (*aws.NodePool, error) {
+		return aws.NewNodePool(ctx, name, aws.NodePoolArgs{ControlPlane: plane, Name: label, Spec: awsspec.Pool(spec), DrainTimeout: b.drainTimeout()}, after)
+	})
+	if err != nil {
+		return err
+	}
+	addons, err := aws.NewAddons(ctx, b.prefix, b.addonsArgs(plane, system))
+	if err != nil {
+		return err
+	}
+	return b.finish(cluster{
+		cloudName: plane.ClusterName, kubeconfig: plane.Kubeconfig, provider: plane.Provider, ready: step.After(addons),
+		provision: func(operator *tidb.Operator, name string, spec tidbspec.Cluster) (tidb.TidbClusterArgs, pulumi.ResourceOption, error) {
+			return aws.Provision(ctx, aws.ProvisionArgs{Addons: addons, Operator: operator, Pools: pools, Name: name, Spec: spec})
+		},
+		dnsName: func(name string, spec tidbspec.DNS, target pulumi.StringOutput) (pulumi.StringOutput, error) {
+			stable, err := aws.NewDNSName(ctx, name, aws.DNSNameArgs{Account: account, Name: spec.Name, ZoneID: pulumi.String(spec.ZoneID), Target: target})
+			if err != nil {
+				return target, err
+			}
+			return stable.Name, nil
+		},
+	})
 }
 
-func (e *eks) cluster(name string, protect bool) (made cluster, err error) {
-	ctx := e.run.Context
-	if e.account, err = aws.NewAccount(ctx, name, aws.AccountArgs{Spec: e.EKS.Account, Tags: e.file.Tags}); err != nil {
-		return made, err
-	}
-	vpc, err := aws.NewVpc(ctx, name, aws.VpcArgs{Account: e.account, Zones: e.EKS.Zones, Spec: e.EKS.Vpc})
-	if err != nil {
-		return made, err
-	}
-	e.plane, err = aws.NewControlPlane(ctx, name, aws.ControlPlaneArgs{Vpc: vpc, KubernetesVersion: e.KubernetesVersion, Spec: e.EKS.ControlPlane, Protect: protect})
-	if err != nil {
-		return made, err
-	}
-	balancer := tidb.LoadBalancer{Annotations: e.plane.InternalLoadBalancer(), DefaultRange: vpc.CIDR}
-	return cluster{[]pulumi.Resource{e.plane, vpc}, e.plane.ClusterName, e.plane.Kubeconfig, e.plane.Provider, balancer}, nil
-}
-
-func (e *eks) pool(name, label string, spec stackfile.Pool, after pulumi.ResourceOption) (pool, error) {
-	made, err := aws.NewNodePool(e.run.Context, name, aws.NodePoolArgs{
-		ControlPlane: e.plane, Name: label, Spec: awsspec.Pool(spec.Assigned), DrainTimeout: e.drainTimeout(),
-	}, after)
-	if err != nil {
-		return pool{}, err
-	}
-	return pool{made, tidbspec.Placement{NodeSelector: made.NodeSelector, Taints: made.Taints}}, nil
-}
-
-func (e *eks) addons(name string) ([]pulumi.Resource, error) {
-	args := aws.AddonsArgs{ControlPlane: e.plane, ChartRepository: e.file.Sources.Charts}
-	for _, system := range e.systemPools() {
-		args.SystemPools = append(args.SystemPools, system.(*aws.NodePool))
-	}
-	for _, label := range plain.Keys(e.specs) {
-		spec := e.specs[label]
+// addonsArgs asks for the add-ons that the site's pools and databases need.
+func (b *siteBuilder) addonsArgs(plane *aws.ControlPlane, system []*aws.NodePool) aws.AddonsArgs {
+	args := aws.AddonsArgs{ControlPlane: plane, SystemPools: system, ChartRepository: b.file.Sources.Charts}
+	specs := b.Named(b.name).Pools()
+	for _, label := range plain.Keys(specs) {
+		spec := specs[label]
 		args.Autoscaler = args.Autoscaler || spec.Autoscale != nil
 		args.LocalDisks = args.LocalDisks || spec.LocalDisks
 		for _, tenant := range spec.Tenants {
@@ -65,43 +69,15 @@ func (e *eks) addons(name string) ([]pulumi.Resource, error) {
 			}
 		}
 	}
-	addons, err := aws.NewAddons(e.run.Context, name, args)
-	return []pulumi.Resource{addons}, err
+	return args
 }
 
-func (e *eks) storageClass(name, class string, part tidbspec.Part) (string, []pulumi.Resource, error) {
-	if part.Storage.Local {
-		return aws.LocalStorageClass, nil, nil
-	}
-	made, err := aws.NewStorageClass(e.run.Context, name, aws.StorageClassArgs{ControlPlane: e.plane, Name: class, Spec: stackfile.EBSVolume(part)})
-	return class, []pulumi.Resource{made}, err
-}
-
-func (e *eks) objectStore(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
-	store, err := aws.NewBackupStore(e.run.Context, name, aws.BackupStoreArgs{
-		ControlPlane: e.plane, Namespace: needs.Namespace, ServiceAccounts: needs.ServiceAccounts, Readable: needs.Readable,
-		Prefix: needs.Prefix, Bucket: step.OptionalArg(needs.Bucket), ExpiringPrefix: needs.ExpiringPrefix, RetentionDays: needs.RetentionDays,
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	return store.ObjectStore(), store, nil
-}
-
-func (e *eks) dnsName(name string, spec tidbspec.DNS, target pulumi.StringOutput) (pulumi.StringOutput, error) {
-	stable, err := aws.NewDNSName(e.run.Context, name, aws.DNSNameArgs{Account: e.account, Name: spec.Name, ZoneID: pulumi.String(spec.ZoneID), Target: target})
-	if err != nil {
-		return target, err
-	}
-	return stable.Name, nil
-}
-
-func observeEKS(o observed, site *stackfile.Site) {
+func observeEKS(o observed, recorded *stackfile.Site) {
 	if version, ok := o.state["aws:eks/cluster:Cluster"][o.prefix+"/cluster"]["version"].(string); ok {
-		site.KubernetesVersion = version
+		recorded.KubernetesVersion = version
 	}
 	// A pool that is half-way through an upgrade can only go on.
-	wanted := o.wanted.Pools(o.name)
+	wanted := o.wanted.Named(o.name).Pools()
 	for name, group := range o.state["aws:eks/nodeGroup:NodeGroup"] {
 		pool, _ := plain.At(group, "labels", nodespec.PoolLabel).(string)
 		version, _ := group["version"].(string)
@@ -109,7 +85,7 @@ func observeEKS(o observed, site *stackfile.Site) {
 		if !strings.HasPrefix(name, o.prefix+".") {
 			continue
 		}
-		site.EditMachine(pool, func(machine *nodespec.Machine) {
+		recorded.EditMachine(pool, func(machine *nodespec.Machine) {
 			if versions.Older(wanted[pool].KubernetesVersion, version) {
 				machine.KubernetesVersion = version
 			}

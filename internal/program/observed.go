@@ -22,7 +22,9 @@ type observed struct {
 
 func (o observed) correct(deployed *guard.Deployed) error {
 	site := deployed.Sites[o.name]
-	deployers[site.Platform()].observe(o, &site)
+	if observe := platforms[site.Facts().Key].observe; observe != nil {
+		observe(o, &site)
+	}
 	deployed.Sites[o.name] = site
 
 	for name, object := range o.state["kubernetes:pingcap.com/v1alpha1:TidbCluster"] {

@@ -11,6 +11,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/provision"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 )
@@ -67,6 +68,7 @@ func Deploy(ctx *pulumi.Context, config stackfile.Config) error {
 			run.Progress(nil)(one.String())
 		}
 	}
+	provision.TrustSpecs(run)
 	exports := newOutputs()
 	for _, name := range plain.Keys(file.Sites) {
 		if err := deploySite(run, file, name, secrets[name], exports); err != nil {

@@ -36,25 +36,25 @@ type record struct {
 	Database *tidbspec.Cluster `json:"database,omitempty"`
 }
 
-func (s *site) record(at problem.Path, content record, after pulumi.ResourceOption) (pulumi.Resource, error) {
-	content.Format, content.Owner, content.Prefix = recordFormat, s.name, s.prefix
-	return step.New(s.run, recordPrefix+string(at), step.Work[record]{Input: content}, after)
+func (b *siteBuilder) record(at problem.Path, content record, after pulumi.ResourceOption) (pulumi.Resource, error) {
+	content.Format, content.Owner, content.Prefix = recordFormat, b.name, b.prefix
+	return step.New(b.run, recordPrefix+string(at), step.Work[record]{Input: content}, after)
 }
 
-func (s *site) recordSite() (pulumi.Resource, error) {
-	own := s.Site
+func (b *siteBuilder) recordSite(cluster ...pulumi.Resource) (pulumi.Resource, error) {
+	own := b.Site
 	own.NodePools, own.TidbClusters = nil, nil
-	return s.record(stackfile.SitePath(s.name), record{Site: &own, Protected: guard.Protects(s.file, s.name, "")}, step.After(s.kubernetes.resources...))
+	return b.record(stackfile.SitePath(b.name), record{Site: &own, Protected: b.protected()}, step.After(cluster...))
 }
 
 // prefixOf is the site's name, until an edit rebuilds the site. New names then make the engine
 // build all of the new site before it deletes the old one.
 func prefixOf(state step.State, name string, site stackfile.Site) (string, error) {
 	first, err := step.FirstInput[record](state, recordPrefix+string(stackfile.SitePath(name)))
-	if err != nil || first == nil || first.Site.Identity() == site.Identity() {
+	if err != nil || first == nil || first.Site.Facts().Identity == site.Facts().Identity {
 		return name, err
 	}
-	return name + "~" + names.Hash(site.Identity()), nil
+	return name + "~" + names.Hash(site.Facts().Identity), nil
 }
 
 // readDeployed puts the records together again, and corrects them by what else the state shows.

@@ -3,37 +3,35 @@ package program
 import (
 	"maps"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-
 	"github.com/shoal-iac/shoal/components/openshift"
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
+	"github.com/shoal-iac/shoal/internal/site"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
-func joinWorkers(s *site) error {
-	args := openshift.SnoWorkerJoinArgs{Kubeconfig: s.secret(stackfile.Kubeconfig), Spec: *s.SNO, Tags: s.file.Tags, DrainTimeout: s.drainTimeout()}
-	if s.SNO.VSphere != nil {
-		args.VCenterPassword = s.secret(stackfile.VcenterPassword)
+func joinWorkers(b *siteBuilder) error {
+	args := openshift.SnoWorkerJoinArgs{Kubeconfig: b.secret(site.Kubeconfig), Spec: *b.SNO, Tags: b.file.Tags, DrainTimeout: b.drainTimeout()}
+	if b.SNO.VSphere != nil {
+		args.VCenterPassword = b.secret(site.VcenterPassword)
 	}
-	join, err := openshift.NewSnoWorkerJoin(s.run.Context, s.prefix, args)
+	join, err := openshift.NewSnoWorkerJoin(b.run.Context, b.prefix, args)
 	if err != nil {
 		return err
 	}
-	s.exports.kubeconfigs[s.name] = args.Kubeconfig
+	b.exports.kubeconfigs[b.name] = args.Kubeconfig
 	if len(join.Ignition) > 0 {
-		s.exports.ignition[s.name] = join.Ignition
+		b.exports.ignition[b.name] = join.Ignition
 	}
 	// Recorded once the checks have passed, so that a worker whose join fails is known too.
-	s.kubernetes.resources = []pulumi.Resource{join.Checked}
-	_, err = s.recordSite()
+	_, err = b.recordSite(join.Checked)
 	return err
 }
 
 // observeSNO leaves out the workers that have yet to get a machine, as any edit to those can land.
-func observeSNO(o observed, site *stackfile.Site) {
-	maps.DeleteFunc(site.SNO.Workers, func(name string, worker openshiftspec.Worker) bool {
+func observeSNO(o observed, recorded *stackfile.Site) {
+	maps.DeleteFunc(recorded.SNO.Workers, func(name string, worker openshiftspec.Worker) bool {
 		steps := o.prefix + "." + name
 		if worker.Existing {
 			return !snojoin.Admitted(o.state, steps)

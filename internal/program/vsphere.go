@@ -1,79 +1,53 @@
 package program
 
 import (
-	"errors"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/aws"
+	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/components/vsphere"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
-	"github.com/shoal-iac/shoal/internal/site/backups"
-	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/site"
 )
 
-type vcenter struct {
-	*site
-	plane *vsphere.ControlPlane
-}
-
-func (v *vcenter) cluster(name string, protect bool) (made cluster, err error) {
-	ctx, block := v.run.Context, v.VSphere
-	environment, err := vsphere.NewEnvironment(ctx, name, vsphere.EnvironmentArgs{
-		Spec: block.Environment, Password: v.secret(stackfile.VcenterPassword), Tags: v.file.Tags, Protect: protect,
+func deployVSphere(b *siteBuilder) error {
+	ctx, block := b.run.Context, b.VSphere
+	environment, err := vsphere.NewEnvironment(ctx, b.prefix, vsphere.EnvironmentArgs{
+		Spec: block.Environment, Password: b.secret(site.VcenterPassword), Tags: b.file.Tags, Protect: b.protected(),
 	})
 	if err != nil {
-		return made, err
+		return err
 	}
 	args := vsphere.ControlPlaneArgs{
-		Environment: environment, KubernetesVersion: v.KubernetesVersion, Spec: block.Kubernetes,
-		ChartRepository: v.file.Sources.Charts, DrainTimeout: v.drainTimeout(), Protect: protect,
+		Environment: environment, KubernetesVersion: b.KubernetesVersion, Spec: block.Kubernetes,
+		ChartRepository: b.file.Sources.Charts, DrainTimeout: b.drainTimeout(), Protect: b.protected(),
 	}
 	if spec := block.Endpoint.AWSLoadBalancer; spec != nil {
-		args.Balancer, err = aws.NewAPIBalancer(ctx, name, aws.APIBalancerArgs{Spec: *spec, Port: block.Endpoint.Port, TargetPort: vspherespec.APIPort, Tags: v.file.Tags})
+		args.Balancer, err = aws.NewAPIBalancer(ctx, b.prefix, aws.APIBalancerArgs{Spec: *spec, Port: block.Endpoint.Port, TargetPort: vspherespec.APIPort, Tags: b.file.Tags})
 		if err != nil {
-			return made, err
+			return err
 		}
 	}
-	if v.plane, err = vsphere.NewControlPlane(ctx, name, args); err != nil {
-		return made, err
-	}
-	balancer := tidb.LoadBalancer{None: true}
-	if own := block.LoadBalancers; own != nil {
-		balancer = tidb.LoadBalancer{DefaultRange: pulumi.String(own.DefaultCIDR)}
-	}
-	return cluster{[]pulumi.Resource{v.plane, environment}, v.plane.ClusterName, v.plane.Kubeconfig, v.plane.Provider, balancer}, nil
-}
-
-func (v *vcenter) pool(name, label string, spec stackfile.Pool, after pulumi.ResourceOption) (pool, error) {
-	made, err := vsphere.NewNodePool(v.run.Context, name, vsphere.NodePoolArgs{
-		ControlPlane: v.plane, Name: label, Spec: vspherespec.Pool(spec.Assigned), DrainTimeout: v.drainTimeout(),
-	}, after)
+	plane, err := vsphere.NewControlPlane(ctx, b.prefix, args)
 	if err != nil {
-		return pool{}, err
+		return err
 	}
-	return pool{made, tidbspec.Placement{NodeSelector: made.NodeSelector, Taints: spec.Taints, Zoneless: true}}, nil
-}
-
-// addons come with the control plane.
-func (v *vcenter) addons(string) ([]pulumi.Resource, error) { return v.systemPools(), nil }
-
-func (v *vcenter) storageClass(name, class string, _ tidbspec.Part) (string, []pulumi.Resource, error) {
-	made, err := vsphere.NewStorageClass(v.run.Context, name, vsphere.StorageClassArgs{ControlPlane: v.plane, Name: class})
-	return class, []pulumi.Resource{made}, err
-}
-
-// objectStore declares nothing, as the store and its bucket are the user's.
-func (v *vcenter) objectStore(_ string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
-	store := v.VSphere.ObjectStore
-	return &tidb.ObjectStore{
-		Region: store.Region, Endpoint: store.Endpoint, Bucket: pulumi.String(needs.Bucket), Prefix: needs.Prefix,
-		AccessKey: v.secret(stackfile.S3AccessKey), SecretKey: v.secret(stackfile.S3SecretKey),
-	}, v.plane, nil
-}
-
-func (*vcenter) dnsName(_ string, _ tidbspec.DNS, target pulumi.StringOutput) (pulumi.StringOutput, error) {
-	return target, errors.New("vSphere has no DNS") // Validation refuses it first.
+	pools, system, err := deployPools(b, []pulumi.Resource{plane, environment}, func(name, label string, spec nodespec.Assigned, after pulumi.ResourceOption) (*vsphere.NodePool, error) {
+		return vsphere.NewNodePool(ctx, name, vsphere.NodePoolArgs{ControlPlane: plane, Name: label, Spec: vspherespec.Pool(spec), DrainTimeout: b.drainTimeout()}, after)
+	})
+	if err != nil {
+		return err
+	}
+	// The add-ons come with the control plane, and need only somewhere to run.
+	return b.finish(cluster{
+		cloudName: plane.ClusterName, kubeconfig: plane.Kubeconfig, provider: plane.Provider, ready: afterAll(system),
+		provision: func(operator *tidb.Operator, name string, spec tidbspec.Cluster) (tidb.TidbClusterArgs, pulumi.ResourceOption, error) {
+			return vsphere.Provision(ctx, vsphere.ProvisionArgs{
+				ControlPlane: plane, Operator: operator, Pools: pools, Name: name, Spec: spec, LoadBalancers: block.LoadBalancers,
+				ObjectStore: block.ObjectStore, AccessKey: b.secret(site.S3AccessKey), SecretKey: b.secret(site.S3SecretKey),
+			})
+		},
+	})
 }

@@ -20,8 +20,8 @@ import (
 	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
-// platforms are walked in turn. Each needs a sample for every field outside the others' blocks.
-var platforms = []platform{eksPlatform(), gkePlatform(), vspherePlatform(), snoPlatform()}
+// walked has the platforms. Each needs a sample for every field outside the others' blocks.
+var walked = []platform{eksPlatform(), gkePlatform(), vspherePlatform(), snoPlatform()}
 
 type platform struct {
 	// block is the platform's key in a site.
@@ -115,9 +115,9 @@ func fieldsOf(at string, of reflect.Type) []string {
 }
 
 func TestEveryFieldLandsOrIsRefused(t *testing.T) {
-	for _, p := range platforms {
+	for _, p := range walked {
 		fields := slices.DeleteFunc(fieldsOf("", reflect.TypeFor[stackfile.File]()), func(field string) bool {
-			return p.outside != nil && p.outside(field) || slices.ContainsFunc(platforms, func(other platform) bool {
+			return p.outside != nil && p.outside(field) || slices.ContainsFunc(walked, func(other platform) bool {
 				return other.block != p.block && problem.Path(field).Within(problem.Path(anySite).Field(other.block))
 			})
 		})

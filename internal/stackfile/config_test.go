@@ -88,7 +88,7 @@ func TestStringMapsTakeIntegersAndBooleans(t *testing.T) {
 
 func TestVersionAloneGivesASoundCluster(t *testing.T) {
 	site := stacktest.EKS.Edit(stacktest.Database, "={version: v8.5.7}").Load(t).Sites["west"]
-	pools := site.Pools("west")
+	pools := site.Named("west").Pools()
 	for name, want := range map[string]struct{ nodes, groups int }{"orders.pd": {3, 3}, "orders.tikv": {3, 3}, "orders.tidb": {2, 1}} {
 		assert.Equal(t, want.nodes, *pools[name].Size, name)
 		assert.Len(t, awsspec.Pool(pools[name].Assigned).Groups(), want.groups, name)

@@ -4,18 +4,16 @@ package stackfile
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
-	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
-	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/site"
 )
 
 // File is the keys of a stack file under "shoal:".
@@ -57,32 +55,25 @@ type Site struct {
 	// Every platform but OpenShift needs it.
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// EKS puts the site on Amazon EKS.
-	EKS *awsspec.Site `json:"eks,omitempty"`
+	EKS *awsspec.Block `json:"eks,omitempty"`
 	// GKE puts the site on Google Kubernetes Engine.
-	GKE *gcpspec.Site `json:"gke,omitempty"`
+	GKE *gcpspec.Block `json:"gke,omitempty"`
 	// VSphere puts the site on vSphere.
-	VSphere *vspherespec.Site `json:"vsphere,omitempty"`
+	VSphere *vspherespec.Block `json:"vsphere,omitempty"`
 	// SNO adds workers to a single-node OpenShift cluster.
-	SNO *openshiftspec.Site `json:"sno,omitempty"`
-	// DrainTimeout is how long one node may take to drain.
-	DrainTimeout string `json:"drainTimeout,omitempty"`
-	// NodePools are by name. One must be untainted and on-demand, with at least one node.
-	NodePools map[string]nodespec.Pool `json:"nodePools,omitempty"`
-	// TidbOperator has the operator's versions.
-	TidbOperator tidbspec.Operator `json:"tidbOperator,omitzero"`
-	// TidbClusters are databases, by name.
-	TidbClusters map[string]tidbspec.Cluster `json:"tidbClusters,omitempty"`
+	SNO *openshiftspec.Block `json:"sno,omitempty"`
+	site.Spec
 }
 
 // SitePath is the path of a site.
-func SitePath(site string) problem.Path { return problem.Path("sites").Key(site) }
+func SitePath(name string) problem.Path { return problem.Path("sites").Key(name) }
 
 // PoolPath is the path of a pool.
-func PoolPath(site, pool string) problem.Path { return SitePath(site).Field("nodePools").Key(pool) }
+func PoolPath(name, pool string) problem.Path { return site.Site{Path: SitePath(name)}.PoolPath(pool) }
 
 // DatabasePath is the path of a TiDB cluster.
-func DatabasePath(site, database string) problem.Path {
-	return SitePath(site).Field("tidbClusters").Key(database)
+func DatabasePath(name, database string) problem.Path {
+	return site.Site{Path: SitePath(name)}.DatabasePath(database)
 }
 
 // Load decodes, defaults and validates a configuration. The file is usable only if there is no error.
@@ -92,34 +83,23 @@ func Load(config Config) (File, *problem.List) {
 	if !withinLimits {
 		return file, problems
 	}
-	for name, site := range file.Sites {
-		file.Sites[name] = site.defaulted()
+	for name, one := range file.Sites {
+		file.Sites[name] = one.defaulted(name)
 	}
 	file.validate(problems)
 	return file, problems
 }
 
-func (s Site) defaulted() Site {
+func (s Site) defaulted(name string) Site {
 	s.DrainTimeout = cmp.Or(s.DrainTimeout, "15m")
 	s.TidbOperator = s.TidbOperator.Defaulted()
-	if len(s.platforms()) != 1 {
-		return s
+	for _, one := range blocks {
+		one.setDefaults(s)
 	}
-	s.platform().setDefaults()
-	if s.OwnsCluster() {
-		s.defaultContents()
+	if s.Facts().OwnsCluster {
+		s.Named(name).DefaultContents()
 	}
 	return s
-}
-
-func (s Site) defaultContents() {
-	for name, pool := range s.NodePools {
-		pool.Machine = s.builder().defaultedMachine(pool.Machine)
-		s.NodePools[name] = pool
-	}
-	for name, database := range s.TidbClusters {
-		s.TidbClusters[name] = s.defaultedDatabase(database)
-	}
 }
 
 func (f File) validate(problems *problem.List) {
@@ -148,31 +128,16 @@ func (f File) validate(problems *problem.List) {
 	f.validateDNSNames(problems)
 }
 
-var siteOrPoolName = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)
-
-func validateName(at problem.Path, name string, problems *problem.List) {
-	if !siteOrPoolName.MatchString(name) {
-		problems.Add(at, `is not a usable name; use at most 63 lower-case letters, digits and "-", from a letter to a letter or digit`)
-	}
-}
-
 func (s Site) validate(name string, tags map[string]string, problems *problem.List) {
 	at := SitePath(name)
-	validateName(at, name, problems)
+	site.ValidateName(at, name, problems)
 	problems.Duration(at.Field("drainTimeout"), s.DrainTimeout)
 	s.TidbOperator.Validate(at.Field("tidbOperator"), problems)
 	if count := len(s.platforms()); count != 1 {
 		problems.Add(at, "has %d platforms; give every site exactly one of eks, gke, vsphere and sno", count)
 		return
 	}
-	if s.platform().validate(at, tags, problems); !s.OwnsCluster() {
-		return
-	}
-	for _, pool := range plain.Keys(s.NodePools) {
-		validateName(PoolPath(name, pool), pool, problems)
-	}
-	for _, database := range plain.Keys(s.TidbClusters) {
-		s.validateDatabase(name, database, problems)
-	}
-	s.validatePools(name, tags, problems)
+	named := s.Named(name)
+	named.Tags = tags
+	named.Platform.Validate(named, problems)
 }

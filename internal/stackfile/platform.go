@@ -1,77 +1,84 @@
 package stackfile
 
 import (
-	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/components/aws/awsspec"
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/site"
+	"github.com/shoal-iac/shoal/internal/site/eks"
+	"github.com/shoal-iac/shoal/internal/site/gke"
+	"github.com/shoal-iac/shoal/internal/site/sno"
+	"github.com/shoal-iac/shoal/internal/site/vsphere"
 )
 
-// The keys of the platforms' blocks in a site.
-const (
-	EKS     = "eks"
-	GKE     = "gke"
-	VSphere = "vsphere"
-	SNO     = "sno"
-)
-
-// platform is all that differs between platforms when a site is read.
-type platform interface {
-	key() string
-	identity() any
-	secrets() []Secret
-
-	// setDefaults fills in the platform's block.
-	setDefaults()
-	validate(at problem.Path, tags map[string]string, problems *problem.List)
+// blocks has one line for each platform.
+var blocks = []block{
+	blockOf(func(s Site) *awsspec.Block { return s.EKS }, eks.New),
+	blockOf(func(s Site) *gcpspec.Block { return s.GKE }, gke.New),
+	blockOf(func(s Site) *vspherespec.Block { return s.VSphere }, vsphere.New),
+	blockOf(func(s Site) *openshiftspec.Block { return s.SNO }, sno.New),
 }
 
-// builder is a platform whose clusters Shoal makes, with their pools and databases.
-type builder interface {
-	zones() []string
-	defaultedMachine(machine nodespec.Machine) nodespec.Machine
-	// setDatabaseDefaults fills in what a database asks of the platform, but for its nodes.
-	setDatabaseDefaults(database *tidbspec.Cluster)
-	// sizeFor gives a role's dedicated nodes their default size.
-	sizeFor(role tidbspec.Role, nodes *nodespec.Machine)
-	// systemPool is an example of a pool for system pods, and empty if the site needs none.
-	systemPool() string
-	// dedicate completes the pool of a role's own nodes.
-	dedicate(pool *nodespec.Assigned, role tidbspec.Role)
-	// room is zero for a machine of unknown size. valid says whether such a machine could exist.
-	room(machine nodespec.Machine) (each room, valid bool)
-
-	validateDatabase(at problem.Path, database tidbspec.Cluster, problems *problem.List)
-	validatePool(pool Pool, tags map[string]string, problems *problem.List)
-	// validateLimits checks what the pools need together.
-	validateLimits(at problem.Path, pools map[string]Pool, problems *problem.List)
-	// keepsZones reports whether a node of the pool is always replaced in its own zone.
-	keepsZones(pool nodespec.Pool) bool
+// block is one platform's field of a Site.
+type block struct {
+	// platform is nil for a site that lacks the block.
+	platform    func(Site) site.Platform
+	setDefaults func(Site)
+	empty       site.Platform
 }
 
-// platforms has one item for a valid site.
-func (s Site) platforms() []platform {
-	var all []platform
-	if s.EKS != nil {
-		all = append(all, eks{s})
+func blockOf[B interface{ Defaulted() B }](field func(Site) *B, wrap func(B) site.Platform) block {
+	return block{
+		platform: func(s Site) site.Platform {
+			if field(s) == nil {
+				return nil
+			}
+			return wrap(*field(s))
+		},
+		setDefaults: func(s Site) {
+			if own := field(s); own != nil {
+				*own = (*own).Defaulted()
+			}
+		},
+		empty: wrap(*new(B)),
 	}
-	if s.GKE != nil {
-		all = append(all, gke{s})
-	}
-	if s.VSphere != nil {
-		all = append(all, vsphere{s})
-	}
-	if s.SNO != nil {
-		all = append(all, sno{s})
+}
+
+// Platforms lists the facts of every platform, as they are for an empty block.
+func Platforms() []site.Facts {
+	all := make([]site.Facts, len(blocks))
+	for i, one := range blocks {
+		all[i] = one.empty.Facts()
 	}
 	return all
 }
 
-func (s Site) platform() platform { return s.platforms()[0] }
+// platforms has one item for a valid site.
+func (s Site) platforms() []site.Platform {
+	var all []site.Platform
+	for _, one := range blocks {
+		if platform := one.platform(s); platform != nil {
+			all = append(all, platform)
+		}
+	}
+	return all
+}
 
-func (s Site) builder() builder { return s.platform().(builder) }
+// Facts are those of a valid site's platform. They are zero for a site with no platform, or several.
+func (s Site) Facts() site.Facts {
+	if all := s.platforms(); len(all) == 1 {
+		return all[0].Facts()
+	}
+	return site.Facts{}
+}
 
-// Platform is the key of a valid site's platform.
-func (s Site) Platform() string { return s.platform().key() }
-
-// Identity holds the fields that cannot change without rebuilding a valid site. It is comparable.
-func (s Site) Identity() any { return s.platform().identity() }
+// Named puts the site on its platform, with its paths under the name. The two share their pools
+// and databases. Platform is nil unless the site has exactly one.
+func (s Site) Named(name string) site.Site {
+	named := site.Site{Spec: s.Spec, KubernetesVersion: s.KubernetesVersion, Path: SitePath(name)}
+	if all := s.platforms(); len(all) == 1 {
+		named.Platform = all[0]
+	}
+	return named
+}

@@ -7,31 +7,19 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/site"
 )
 
-// Secret is one that a site needs. Each has a top-level key, shoal:<site>-<suffix>, because Pulumi
-// drops the secrecy of a value nested in an object.
-type Secret struct {
-	Suffix string
-	// Variable is the environment variable that stands in for the key, if there is one.
-	Variable string
-}
-
-// VcenterPassword is that of the user in a site's vcenter block.
-var VcenterPassword = Secret{Suffix: "vcenter-password", Variable: "VSPHERE_PASSWORD"}
-
-func (s Secret) key(site string) string { return site + "-" + s.Suffix }
-
 // Secrets has the values of one site's secrets.
-type Secrets map[Secret]string
+type Secrets map[site.Secret]string
 
 // secretKeys lists the top-level keys that the sites read.
 func (f File) secretKeys() map[string]bool {
 	keys := map[string]bool{}
-	for name, site := range f.Sites {
-		for _, platform := range site.platforms() {
-			for _, secret := range platform.secrets() {
-				keys[secret.key(name)] = true
+	for name, one := range f.Sites {
+		for _, platform := range one.platforms() {
+			for _, secret := range platform.Facts().Secrets {
+				keys[secret.Key(name)] = true
 			}
 		}
 	}
@@ -63,8 +51,8 @@ func (f File) ReadSecrets(config Config) (map[string]Secrets, error) {
 	all, problems := map[string]Secrets{}, &problem.List{}
 	for _, name := range plain.Keys(f.Sites) {
 		all[name] = Secrets{}
-		for _, secret := range f.Sites[name].platform().secrets() {
-			key := secret.key(name)
+		for _, secret := range f.Sites[name].Facts().Secrets {
+			key := secret.Key(name)
 			value, remedy := config[namespace+key].Text, fmt.Sprintf("run `pulumi config set --secret %s%s`", namespace, key)
 			if value == "" && secret.Variable != "" {
 				value, remedy = os.Getenv(secret.Variable), remedy+", or set "+secret.Variable

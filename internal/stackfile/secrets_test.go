@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/shoal-iac/shoal/internal/site"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
@@ -22,11 +23,11 @@ func TestSecretsComeFromTheirKeysOrTheEnvironment(t *testing.T) {
 	config["shoal:west-kubeconfig"] = stackfile.Value{Text: "kind: Config", Secret: true}
 	secrets, err := file.ReadSecrets(config)
 	require.NoError(t, err)
-	assert.Equal(t, stackfile.Secrets{stackfile.Kubeconfig: "kind: Config", stackfile.VcenterPassword: "ambient"}, secrets["west"])
+	assert.Equal(t, stackfile.Secrets{site.Kubeconfig: "kind: Config", site.VcenterPassword: "ambient"}, secrets["west"])
 
 	config["shoal:west-vcenter-password"] = stackfile.Value{Text: "own", Secret: true}
 	secrets, _ = file.ReadSecrets(config)
-	assert.Equal(t, "own", secrets["west"][stackfile.VcenterPassword])
+	assert.Equal(t, "own", secrets["west"][site.VcenterPassword])
 }
 
 func TestAMisplacedSecretIsRefusedAndNotRepeated(t *testing.T) {

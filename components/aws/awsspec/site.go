@@ -9,6 +9,9 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
+// Block is the eks block of a stack file. Prefer this name to Site: a site also has pools and databases.
+type Block = Site
+
 // Site is the eks block of a stack file.
 type Site struct {
 	Account

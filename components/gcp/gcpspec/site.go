@@ -11,6 +11,9 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
+// Block is the gke block of a stack file. Prefer this name to Site: a site also has pools and databases.
+type Block = Site
+
 // Site is the gke block of a stack file.
 type Site struct {
 	Project

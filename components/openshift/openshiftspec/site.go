@@ -11,6 +11,9 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
+// Block is the sno block of a stack file. Prefer this name to Site: a site also has pools and databases.
+type Block = Site
+
 // Site is the sno block of a stack file: the workers of a cluster that exists.
 type Site struct {
 	// VSphere is where the workers' VMs are made, from a template of RHCOS. Only hosts that exist do without it.

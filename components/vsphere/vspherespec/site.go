@@ -19,6 +19,9 @@ const (
 // APIPort is where API servers listen behind a load balancer.
 const APIPort = 6443
 
+// Block is the vsphere block of a stack file. Prefer this name to Site: a site also has pools and databases.
+type Block = Site
+
 // Site is the vsphere block of a stack file.
 type Site struct {
 	Environment

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/site"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
@@ -24,7 +25,7 @@ func groups(config *value) []*value {
 	return slices.Concat(config.get("managedNodeGroups").items(), config.get("nodeGroups").items())
 }
 
-func (c *converter) pools(config *value, site string) map[string]nodespec.Pool {
+func (c *converter) pools(config *value, siteName string) map[string]nodespec.Pool {
 	c.usable(config.get("managedNodeGroups"), yaml.SequenceNode, "a list")
 	c.usable(config.get("nodeGroups"), yaml.SequenceNode, "a list")
 	pools, hasSystemPool := map[string]nodespec.Pool{}, false
@@ -36,9 +37,9 @@ func (c *converter) pools(config *value, site string) map[string]nodespec.Pool {
 			continue
 		}
 		key := c.name(group.get("name"), "pool", pools)
-		at := stackfile.PoolPath(site, key)
+		at := stackfile.PoolPath(siteName, key)
 		pools[key] = c.pool(group, at)
-		hasSystemPool = hasSystemPool || stackfile.Pool{Assigned: nodespec.Assigned{Pool: pools[key]}}.ForSystemPods()
+		hasSystemPool = hasSystemPool || site.Pool{Assigned: nodespec.Assigned{Pool: pools[key]}}.ForSystemPods()
 		if group.path.Within("nodeGroups") {
 			c.assume(at, "is a managed node group, where eksctl's was self-managed")
 		}
@@ -49,7 +50,7 @@ func (c *converter) pools(config *value, site string) map[string]nodespec.Pool {
 	if !hasSystemPool {
 		key := nearestName("system", "", pools)
 		pools[key] = nodespec.Pool{Machine: nodespec.Machine{InstanceType: eksctlType}, Size: new(eksctlSize)}
-		c.assume(stackfile.PoolPath(site, key), "is added, as system pods need an untainted, on-demand pool that is never empty")
+		c.assume(stackfile.PoolPath(siteName, key), "is added, as system pods need an untainted, on-demand pool that is never empty")
 	}
 	return pools
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/site/eks"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
@@ -26,7 +27,7 @@ func (c *converter) file(config *value) stackfile.File {
 	at := stackfile.SitePath(key)
 	site := stackfile.Site{
 		KubernetesVersion: c.text(config.get("metadata.version"), at.Field("kubernetesVersion")),
-		EKS:               c.eks(config, at.Field(stackfile.EKS)),
+		EKS:               c.eks(config, at.Field(eks.Key)),
 	}
 	if site.KubernetesVersion == "" {
 		site.KubernetesVersion = assumedVersion
@@ -40,8 +41,8 @@ func (c *converter) file(config *value) stackfile.File {
 	return stackfile.File{Tags: c.texts(config.get("metadata.tags"), "tags"), Sites: map[string]stackfile.Site{key: site}}
 }
 
-func (c *converter) eks(config *value, at problem.Path) *awsspec.Site {
-	site := &awsspec.Site{}
+func (c *converter) eks(config *value, at problem.Path) *awsspec.Block {
+	site := &awsspec.Block{}
 	site.Region = c.text(config.get("metadata.region"), "")
 	site.AccountID = c.text(config.get("metadata.accountID"), at.Field("accountId"))
 	c.network(config, at, site)
@@ -56,7 +57,7 @@ func (c *converter) eks(config *value, at problem.Path) *awsspec.Site {
 	return site
 }
 
-func (c *converter) network(config *value, at problem.Path, site *awsspec.Site) {
+func (c *converter) network(config *value, at problem.Path, site *awsspec.Block) {
 	vpc := config.get("vpc")
 	if site.Vpc = c.existingVpc(vpc, at); site.Vpc.ID != "" {
 		site.Zones = plain.Keys(site.Vpc.Subnets)

@@ -9,6 +9,7 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/site"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
@@ -69,22 +70,22 @@ func (d *drawing) machines(nodes count, lines ...string) (id string) {
 	return d.shape("[%s]", lines...)
 }
 
-func (d *drawing) site(name string, site stackfile.Site) (where string) {
-	where = d.platform(site)
+func (d *drawing) site(name string, declared stackfile.Site) (where string) {
+	where = d.platform(declared)
 	shared := map[string]string{}
-	for _, key := range plain.Keys(site.NodePools) {
-		pool := site.NodePools[key]
+	for _, key := range plain.Keys(declared.NodePools) {
+		pool := declared.NodePools[key]
 		shared[key] = d.machines(countOf(pool), "pool "+key, fmt.Sprint(countOf(pool), " × ", machine(pool.Machine)))
 	}
-	pools := site.Pools(name)
-	for _, key := range plain.Keys(site.TidbClusters) {
-		d.database(key, site.TidbClusters[key], pools, shared)
+	pools := declared.Named(name).Pools()
+	for _, key := range plain.Keys(declared.TidbClusters) {
+		d.database(key, declared.TidbClusters[key], pools, shared)
 	}
 	return where
 }
 
 // database gives all its dedicated nodes one box, so that a site with many stays readable.
-func (d *drawing) database(name string, database tidbspec.Cluster, pools map[string]stackfile.Pool, shared map[string]string) {
+func (d *drawing) database(name string, database tidbspec.Cluster, pools map[string]site.Pool, shared map[string]string) {
 	id := d.shape("[(%s)]", name, "TiDB "+database.Version)
 	var own count
 	var lines []string
@@ -94,7 +95,7 @@ func (d *drawing) database(name string, database tidbspec.Cluster, pools map[str
 			tenants[part.Pool] = append(tenants[part.Pool], fmt.Sprint(part.Replicas(), " ", part.Role))
 			continue
 		}
-		pool := pools[stackfile.PoolOf(name, part)].Pool
+		pool := pools[site.PoolOf(name, part)].Pool
 		own, lines = own.plus(countOf(pool)), append(lines, fmt.Sprint(part.Role, ": ", countOf(pool), " × ", machine(pool.Machine)))
 	}
 	if len(lines) > 0 {

@@ -14,6 +14,8 @@ func (d *drawing) platform(site stackfile.Site) (where string) {
 	switch {
 	case site.EKS != nil:
 		return "EKS " + site.KubernetesVersion + " in " + site.EKS.Region
+	case site.GKE != nil:
+		return "GKE " + site.KubernetesVersion + " in " + site.GKE.Region
 	case site.VSphere != nil:
 		plane := site.VSphere.ControlPlane
 		d.machines(count{plane.Size, plane.Size}, "control plane", fmt.Sprint(plane.Size, " × ", machine(plane.Machine())))
@@ -28,9 +30,8 @@ func (d *drawing) platform(site stackfile.Site) (where string) {
 			d.machines(count{1, 1}, "worker "+name, size)
 		}
 		return "single-node OpenShift"
-	default:
-		return "GKE " + site.KubernetesVersion + " in " + site.GKE.Region
 	}
+	return site.Facts().Key
 }
 
 func machine(m nodespec.Machine) string {

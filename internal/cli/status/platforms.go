@@ -17,7 +17,7 @@ const gkeLag = 2
 
 func poolsOf(name string, site stackfile.Site) []pool {
 	var pools []pool
-	declared := site.Pools(name)
+	declared := site.Named(name).Pools()
 	for _, key := range plain.Keys(declared) {
 		one := pool{Pool: declared[key].Pool, subject: "pool " + key, has: func(n node) bool { return n.Metadata.Labels[nodespec.PoolLabel] == key }}
 		if site.GKE != nil {

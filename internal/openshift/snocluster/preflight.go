@@ -35,7 +35,7 @@ func (o outcome) as(format string, args ...any) []finding {
 
 type subject struct {
 	cluster Cluster
-	site    openshiftspec.Site
+	site    openshiftspec.Block
 }
 
 // The check of the workers' size needs no cluster, and is part of the site's validation.
@@ -50,7 +50,7 @@ var checks = []struct {
 }
 
 // Preflight runs every check that the site does not skip. The error has all that stops the update.
-func Preflight(ctx context.Context, cluster Cluster, site openshiftspec.Site) (warnings []string, err error) {
+func Preflight(ctx context.Context, cluster Cluster, site openshiftspec.Block) (warnings []string, err error) {
 	for _, check := range checks {
 		if !site.Preflight.Runs(check.name) {
 			continue

@@ -19,7 +19,7 @@ import (
 // world is a sound cluster and site until a test edits it.
 type world struct {
 	snocluster.Cluster
-	site openshiftspec.Site
+	site openshiftspec.Block
 	// records has the last bytes of a name's addresses, by its first label.
 	records map[string][]byte
 	refuses bool
@@ -42,7 +42,7 @@ func run(t *testing.T, edit func(*world)) ([]string, error) {
 			Router: router.Setup{ControlPlaneTopology: "SingleReplica", InfrastructureTopology: "HighlyAvailable"},
 			Nodes:  []corev1.Node{node("a", "100", nil), node("sno", "250", map[string]string{router.MasterLabel: ""})},
 		},
-		site: openshiftspec.Site{
+		site: openshiftspec.Block{
 			Workers: map[string]openshiftspec.Worker{"a": {}}, Preflight: openshiftspec.Preflight{Resolver: listener.LocalAddr().String()},
 		},
 		records: map[string][]byte{"api": {10}, "api-int": {10}, "shoal-preflight": {10}},

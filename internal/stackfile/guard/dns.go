@@ -11,7 +11,7 @@ func refuseMovedNames(old, now stackfile.File) []change.Change {
 	var changes []change.Change
 	for _, wanted := range now.DNSNames() {
 		for _, held := range old.DNSNames() {
-			sameRecord := held.Path == wanted.Path && old.Sites[held.Site].Identity() == now.Sites[wanted.Site].Identity()
+			sameRecord := held.Path == wanted.Path && old.Sites[held.Site].Facts().Identity == now.Sites[wanted.Site].Facts().Identity
 			if held.DNS == wanted.DNS && !sameRecord {
 				changes = append(changes, change.Is(change.Refused,
 					"%s still has a record for %s; first remove dns there and run `pulumi up`", held.Path, held.Name).At(wanted.Path.Field("dns.name")))

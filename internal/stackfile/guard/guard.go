@@ -3,6 +3,7 @@ package guard
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
@@ -47,6 +48,22 @@ func destroys(allowance stackfile.Allowance, site, database string) bool {
 	}
 	return allowance.Path == stackfile.SitePath(site) || (database != "" && allowance.Path == stackfile.DatabasePath(site, database))
 }
+
+// rebuilders are the fields of a site whose change rebuilds it.
+var rebuilders = sync.OnceValue(func() []problem.Path {
+	var fields []problem.Path
+	for _, platform := range stackfile.Platforms() {
+		if platform.Impact == nil {
+			continue
+		}
+		for _, entry := range platform.Impact() {
+			if entry.Impact == change.Replace {
+				fields = append(fields, problem.Path(platform.Key).Field(string(entry.Field)))
+			}
+		}
+	}
+	return fields
+})
 
 // Review lists what an edit does. The problems hold an error for each change that may not run.
 // A change that lacks permission keeps its impact, and its reason says what to add.

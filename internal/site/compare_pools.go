@@ -1,4 +1,4 @@
-package guard
+package site
 
 import (
 	"slices"
@@ -6,13 +6,9 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
-type pools = map[string]stackfile.Pool
-
-func comparePools(site string, oldSite, newSite stackfile.Site) []change.Change {
-	on, old, now := platforms[newSite.Platform()], oldSite.Pools(site), newSite.Pools(site)
+func comparePools(old, now map[string]Pool, comparePool func(old, now Pool) []change.Change) []change.Change {
 	var changes []change.Change
 	for _, name := range plain.Keys(old, now) {
 		before, existed := old[name]
@@ -27,14 +23,14 @@ func comparePools(site string, oldSite, newSite stackfile.Site) []change.Change 
 		case !existed && !after.Dedicated:
 			changes = append(changes, change.Is(change.Create, "a new pool").At(after.Path))
 		case existed:
-			changes = append(changes, comparePool(newSite, before, after)...)
+			changes = append(changes, forTenants(comparePool(before, after), before, after)...)
 		}
 	}
-	return append(changes, on.limits(stackfile.SitePath(site), newSite, old, now)...)
+	return changes
 }
 
-func comparePool(site stackfile.Site, old, now stackfile.Pool) []change.Change {
-	changes := platforms[site.Platform()].comparePool(site, old, now)
+// forTenants corrects the verdicts on a pool for the database pods that run on it.
+func forTenants(changes []change.Change, old, now Pool) []change.Change {
 	// Nodes change before pods do, so the pods as they are must fit the new nodes.
 	sized := now
 	sized.Size, sized.Autoscale = old.Size, old.Autoscale
@@ -42,10 +38,10 @@ func comparePool(site stackfile.Site, old, now stackfile.Pool) []change.Change {
 	tenant, misfits := sized.FirstUnschedulable(old.Tenants)
 	for i, one := range changes {
 		retypes := one.Path == now.Path.Field("instanceType") || one.Path == now.Path.Field("fallbackTypes")
-		if retypes && misfits && !misfitAlready && !isRefused(one) {
+		if retypes && misfits && !misfitAlready && one.Impact != change.Refused {
 			changes[i].Verdict = change.Is(change.Refused, "nodes change before pods do, and the running pods would not fit the new nodes; first lower %s and run `pulumi up`", tenant.Path.Field("resources"))
 		}
-		if one.Path == now.Path.Field("taints") && !isRefused(one) && len(old.Tenants) > 0 {
+		if one.Path == now.Path.Field("taints") && one.Impact != change.Refused && len(old.Tenants) > 0 {
 			changes[i] = retolerating(old.Tenants, one.Path)
 		}
 	}
@@ -56,7 +52,7 @@ func comparePool(site stackfile.Site, old, now stackfile.Pool) []change.Change {
 }
 
 // retolerating is an edit to a shared pool's taints, which its tenants' pods must tolerate.
-func retolerating(tenants []stackfile.PlacedPart, at problem.Path) change.Change {
+func retolerating(tenants []PlacedPart, at problem.Path) change.Change {
 	pods := 0
 	for _, tenant := range tenants {
 		pods += tenant.Replicas()
@@ -66,14 +62,14 @@ func retolerating(tenants []stackfile.PlacedPart, at problem.Path) change.Change
 }
 
 // refuseStranding overrules a move to another pool that would leave a volume without a node.
-func refuseStranding(changes []change.Change, site string, old, now stackfile.Site) []change.Change {
-	homes := map[problem.Path]stackfile.Pool{}
-	for _, pool := range old.Pools(site) {
+func refuseStranding(changes []change.Change, old, now Site) []change.Change {
+	homes := map[problem.Path]Pool{}
+	for _, pool := range old.Pools() {
 		for _, tenant := range pool.Tenants {
 			homes[tenant.Path] = pool
 		}
 	}
-	for _, to := range now.Pools(site) {
+	for _, to := range now.Pools() {
 		for _, tenant := range to.Tenants {
 			from, existed := homes[tenant.Path]
 			if !existed || from.Path == to.Path || !tenant.Role.HasVolumes() {

@@ -1,37 +1,53 @@
-package guard
+package vsphere
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/rules/poolimpact"
-	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/site"
 )
 
-type vsphere struct{}
+func (p platform) CompareVersion(was, now site.Site) change.Verdict {
+	return vspherespec.UpgradeImpact(was.KubernetesVersion, now.KubernetesVersion, was.Platform.(platform).block, p.block)
+}
 
-func (vsphere) entries() []change.Entry { return vspherespec.SiteImpact().Entries() }
+func (p platform) Compare(was, now site.Site) []change.Change {
+	return slices.Concat(
+		p.compareBlock(was, now),
+		p.refuseHeldAddresses(was, now),
+		site.CompareContents(was, now, func(old, pool site.Pool) []change.Change {
+			return poolimpact.Compare(vspherespec.PoolImpact(), pool.Path, old.Assigned, pool.Assigned)
+		}),
+		p.refusePeak(now.Path, was.Pools(), now.Pools()),
+	)
+}
 
-func (vsphere) compareBlock(at problem.Path, old, now stackfile.Site) []change.Change {
-	block, name := at.Field(stackfile.VSphere), strings.TrimPrefix(string(at), "sites.")
-	changes := vspherespec.SiteImpact().Compare(block, *old.VSphere, *now.VSphere)
+func (p platform) compareBlock(was, now site.Site) []change.Change {
+	block, old := now.BlockPath(), was.Platform.(platform).block
+	changes := vspherespec.SiteImpact().Compare(block, old, p.block)
 	planeRolls := false
 	for i, one := range changes {
-		if count, replaces := vmsReplaced(block, one.Path, old); replaces {
+		if count, replaces := vmsReplaced(block, one.Path, old.ControlPlane, was.Pools()); replaces {
 			change.Counted(changes[i:i+1], count, "node")
-			planeRolls = planeRolls || one.Impact == change.Rolling && (!one.Path.Within(block.Field("subnet")) || len(old.VSphere.ControlPlane.Addresses) > 0)
+			planeRolls = planeRolls || one.Impact == change.Rolling && (!one.Path.Within(block.Field("subnet")) || len(old.ControlPlane.Addresses) > 0)
 		}
 	}
 	grows := slices.IndexFunc(changes, func(one change.Change) bool { return one.Path == block.Field("controlPlane.size") })
-	if grows >= 0 && planeRolls && old.VSphere.ControlPlane.Size == 1 {
+	if grows >= 0 && planeRolls && old.ControlPlane.Size == 1 {
 		changes[grows].Verdict = change.Is(change.Refused, "a lone control plane cannot grow while its VM is replaced; make one of the edits, and run `pulumi up` before the other")
 	}
-	// Pulumi does not order one VM's creation after another's deletion.
-	for _, wanted := range now.StaticAddresses(at, now.Pools(name)) {
-		for _, held := range old.StaticAddresses(at, old.Pools(name)) {
+	return changes
+}
+
+// refuseHeldAddresses stops an address from changing hands in one update, because Pulumi does not
+// order one VM's creation after another's deletion.
+func (p platform) refuseHeldAddresses(was, now site.Site) []change.Change {
+	var changes []change.Change
+	for _, wanted := range p.staticAddresses(now) {
+		for _, held := range was.Platform.(platform).staticAddresses(was) {
 			if held.Address == wanted.Address && !held.Spare && !wanted.Spare && held != wanted {
 				changes = append(changes, change.Is(change.Refused,
 					"%s still belongs to the VM of %s; use a free address, or first give that VM up and run `pulumi up`", held.Address, held.List.Index(held.Index)).At(wanted.List.Index(wanted.Index)))
@@ -42,8 +58,8 @@ func (vsphere) compareBlock(at problem.Path, old, now stackfile.Site) []change.C
 }
 
 // vmsReplaced is the most VMs that a rolling edit of a field of the block replaces.
-func vmsReplaced(block, field problem.Path, site stackfile.Site) (count int, replaces bool) {
-	plane, onlyStatic := site.VSphere.ControlPlane, field.Within(block.Field("subnet"))
+func vmsReplaced(block, field problem.Path, plane vspherespec.ControlPlane, pools map[string]site.Pool) (count int, replaces bool) {
+	onlyStatic := field.Within(block.Field("subnet"))
 	switch {
 	case field.Within(block.Field("controlPlane")), field == block.Field("addons.kubeVipImage"):
 		return plane.Size, true
@@ -52,7 +68,7 @@ func vmsReplaced(block, field problem.Path, site stackfile.Site) (count int, rep
 	case !onlyStatic || len(plane.Addresses) > 0:
 		count = plane.Size
 	}
-	for _, pool := range site.Pools("") {
+	for _, pool := range pools {
 		if _, size := pool.Bounds(); !onlyStatic || len(pool.Addresses) > 0 {
 			count += size
 		}
@@ -60,17 +76,9 @@ func vmsReplaced(block, field problem.Path, site stackfile.Site) (count int, rep
 	return count, count > 0
 }
 
-func (vsphere) upgrade(old, now stackfile.Site) change.Verdict {
-	return vspherespec.UpgradeImpact(old.KubernetesVersion, now.KubernetesVersion, *old.VSphere, *now.VSphere)
-}
-
-func (vsphere) comparePool(_ stackfile.Site, old, now stackfile.Pool) []change.Change {
-	return poolimpact.Compare(vspherespec.PoolImpact(), now.Path, old.Assigned, now.Assigned)
-}
-
-// limits counts the VMs that go too, as they go last.
-func (vsphere) limits(at problem.Path, site stackfile.Site, old, now pools) []change.Change {
-	peak := site.MemoryDemand(now)
+// refusePeak counts the VMs that go too, as they go last.
+func (p platform) refusePeak(at problem.Path, old, now map[string]site.Pool) []change.Change {
+	peak := p.memoryDemand(now)
 	for name, before := range old {
 		_, had := before.Bounds()
 		_, keeps := now[name].Bounds()
@@ -83,7 +91,7 @@ func (vsphere) limits(at problem.Path, site stackfile.Site, old, now pools) []ch
 		_, has := after.Bounds()
 		grows = grows || has > had || after.Memory.MiB() > old[name].Memory.MiB()
 	}
-	if !grows || !peak.Exceeds(site.VSphere.Limits) {
+	if !grows || !peak.Exceeds(p.block.Limits) {
 		return nil
 	}
 	return []change.Change{change.Is(change.Refused,

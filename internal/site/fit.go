@@ -1,4 +1,4 @@
-package stackfile
+package site
 
 import (
 	"cmp"
@@ -21,13 +21,18 @@ func (r room) holds(other room) bool { return r.milliCPU >= other.milliCPU && r.
 func (r room) String() string        { return fmt.Sprintf("%dm CPU and %dMi", r.milliCPU, r.mib) }
 
 // roomOn is what pods can count on, whichever of the machine's types they get.
-func roomOn(on builder, machine nodespec.Machine) (room, bool) {
-	least, _ := on.room(machine)
+func roomOn(on Platform, machine nodespec.Machine) (room, bool) {
+	least := roomOf(on, machine)
 	for _, name := range machine.FallbackTypes {
-		other, _ := on.room(nodespec.Machine{InstanceType: name})
+		other := roomOf(on, nodespec.Machine{InstanceType: name})
 		least = room{min(least.milliCPU, other.milliCPU), min(least.mib, other.mib)}
 	}
 	return least, least.milliCPU > 0
+}
+
+func roomOf(on Platform, machine nodespec.Machine) room {
+	capacity := on.Capacity(nodespec.Pool{Machine: machine})
+	return room{capacity.MilliCPU, capacity.MiB}
 }
 
 func (t PlacedPart) needs() room {

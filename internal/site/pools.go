@@ -1,4 +1,4 @@
-package stackfile
+package site
 
 import (
 	"slices"
@@ -16,7 +16,7 @@ type Pool struct {
 	Path    problem.Path
 	Tenants []PlacedPart
 
-	on builder
+	on Platform
 }
 
 // PlacedPart is a part of a database, on the pool where it runs.
@@ -40,19 +40,19 @@ func PoolOf(database string, part tidbspec.Part) string {
 	return database + "." + string(part.Role)
 }
 
-// Pools has every pool of the named site, by name.
-func (s Site) Pools(site string) map[string]Pool {
+// Pools has every pool of the site, by name.
+func (s Site) Pools() map[string]Pool {
 	pools := map[string]Pool{}
 	for name, pool := range s.NodePools {
-		pools[name] = Pool{Assigned: nodespec.Assigned{Pool: pool}, Path: PoolPath(site, name), on: s.builder()}
+		pools[name] = Pool{Assigned: nodespec.Assigned{Pool: pool}, Path: s.PoolPath(name), on: s.Platform}
 	}
 	for _, name := range plain.Keys(s.TidbClusters) {
 		database := s.TidbClusters[name]
 		for _, part := range database.Parts() {
-			tenant := PlacedPart{part, DatabasePath(site, name).Field(string(part.Role))}
+			tenant := PlacedPart{part, s.DatabasePath(name).Field(string(part.Role))}
 			pool, exists := pools[PoolOf(name, part)]
 			if part.Pool == "" && part.Nodes != nil {
-				pool = Pool{Assigned: dedicatedPool(s.builder(), name, part), Path: tenant.Path.Field("nodes"), on: s.builder()}
+				pool = Pool{Assigned: dedicatedPool(s.Platform, name, part), Path: tenant.Path.Field("nodes"), on: s.Platform}
 			} else if !exists {
 				continue
 			}
@@ -64,7 +64,7 @@ func (s Site) Pools(site string) map[string]Pool {
 	return pools
 }
 
-func dedicatedPool(on builder, database string, part tidbspec.Part) nodespec.Assigned {
+func dedicatedPool(on Platform, database string, part tidbspec.Part) nodespec.Assigned {
 	owner := database + "-" + string(part.Role)
 	pool := nodespec.Assigned{
 		Pool: nodespec.Pool{
@@ -76,30 +76,14 @@ func dedicatedPool(on builder, database string, part tidbspec.Part) nodespec.Ass
 		Dedicated:  true,
 		LocalDisks: part.Storage.Local,
 	}
-	on.dedicate(&pool, part.Role)
+	if dedicate := on.Facts().Dedicate; dedicate != nil {
+		dedicate(&pool, part.Role)
+	}
 	return pool
 }
 
-func (s Site) validatePools(site string, tags map[string]string, problems *problem.List) {
-	pools, hasSystemPool := s.Pools(site), false
-	for _, name := range plain.Keys(pools) {
-		pool := pools[name]
-		if pool.Dedicated {
-			pool.Labels, pool.Taints = nil, nil // These come from the database's name, which has its own check.
-		} else {
-			hasSystemPool = hasSystemPool || pool.ForSystemPods()
-		}
-		s.builder().validatePool(pool, tags, problems)
-		pool.validateFit(problems)
-	}
-	if example := s.builder().systemPool(); example != "" && !hasSystemPool && !problems.Has(SitePath(site).Field("nodePools")) {
-		problems.Add(SitePath(site).Field("nodePools"), "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: %s", example)
-	}
-	s.builder().validateLimits(SitePath(site), pools, problems)
-}
-
 // EditMachine changes the machines of a listed or dedicated pool, if it exists.
-func (s Site) EditMachine(name string, edit func(*nodespec.Machine)) {
+func (s Spec) EditMachine(name string, edit func(*nodespec.Machine)) {
 	if pool, listed := s.NodePools[name]; listed {
 		edit(&pool.Machine)
 		s.NodePools[name] = pool

@@ -1,28 +1,22 @@
-package guard
+package eks
 
 import (
+	"slices"
+
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
-	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/site"
 )
 
-type eks struct{}
+func onEKS(pool site.Pool) awsspec.Pool { return awsspec.Pool(pool.Assigned) }
 
-func onEKS(pool stackfile.Pool) awsspec.Pool { return awsspec.Pool(pool.Assigned) }
-
-func (eks) entries() []change.Entry { return awsspec.SiteImpact().Entries() }
-
-func (eks) compareBlock(at problem.Path, old, now stackfile.Site) []change.Change {
-	return awsspec.SiteImpact().Compare(at.Field(stackfile.EKS), *old.EKS, *now.EKS)
-}
-
-func (eks) upgrade(old, now stackfile.Site) change.Verdict {
+func (platform) CompareVersion(old, now site.Site) change.Verdict {
 	if verdict := awsspec.UpgradeImpact(old.KubernetesVersion, now.KubernetesVersion); verdict.Impact != "" {
 		return verdict
 	}
-	pools := old.Pools("")
+	pools := old.Pools()
 	for _, name := range plain.Keys(pools) {
 		if version := pools[name].KubernetesVersion; version != old.KubernetesVersion {
 			return change.Is(change.Refused, "EKS upgrades a control plane only when its groups match it, and pool %s runs %s; bring that pool to %s first", name, version, old.KubernetesVersion)
@@ -31,26 +25,33 @@ func (eks) upgrade(old, now stackfile.Site) change.Verdict {
 	return change.Verdict{}
 }
 
-func (eks) comparePool(site stackfile.Site, old, now stackfile.Pool) []change.Change {
-	return onEKS(now).Compare(now.Path, onEKS(old), site.KubernetesVersion)
+func (p platform) Compare(was, now site.Site) []change.Change {
+	return slices.Concat(
+		awsspec.SiteImpact().Compare(now.BlockPath(), was.Platform.(platform).block, p.block),
+		site.CompareContents(was, now, func(old, pool site.Pool) []change.Change {
+			return onEKS(pool).Compare(pool.Path, onEKS(old), now.KubernetesVersion)
+		}),
+		p.refusePeak(now.Path, was.Pools(), now.Pools()),
+		refuseOldImages(was.Pools(), now.Pools(), now.KubernetesVersion),
+	)
 }
 
-func (eks) limits(at problem.Path, site stackfile.Site, old, now pools) []change.Change {
+// refusePeak stops an edit that passes the quota only while it is under way.
+func (p platform) refusePeak(at problem.Path, old, now map[string]site.Pool) []change.Change {
 	retiring := 0
 	for name, before := range old {
 		retiring += onEKS(before).NewGroups(onEKS(now[name]))
 	}
-	var changes []change.Change
-	if peak := stackfile.CountNodeGroups(now) + retiring; peak > site.EKS.NodeGroupQuota {
-		changes = append(changes, change.Is(change.Refused,
+	if peak := countGroups(now) + retiring; peak > p.block.NodeGroupQuota {
+		return []change.Change{change.Is(change.Refused,
 			"old groups go only once the new ones are ready, which needs %d node groups at once, and EKS allows %d; make these edits in smaller steps, move components onto shared pools, or have AWS raise the quota and set eks.nodeGroupQuota",
-			peak, site.EKS.NodeGroupQuota).At(at))
+			peak, p.block.NodeGroupQuota).At(at)}
 	}
-	return append(changes, refuseOldImages(now, old, site.KubernetesVersion)...)
+	return nil
 }
 
 // refuseOldImages stops what EKS would: a new group that is behind the control plane.
-func refuseOldImages(now, old pools, controlPlane string) []change.Change {
+func refuseOldImages(old, now map[string]site.Pool, controlPlane string) []change.Change {
 	var changes []change.Change
 	for _, name := range plain.Keys(now) {
 		if pool := now[name]; pool.KubernetesVersion != controlPlane && onEKS(pool).NewGroups(onEKS(old[name])) > 0 {

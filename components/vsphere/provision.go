@@ -1,0 +1,104 @@
+package vsphere
+
+import (
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/provision"
+	"github.com/shoal-iac/shoal/internal/site/backups"
+	"github.com/shoal-iac/shoal/internal/site/vsphere"
+)
+
+// ProvisionArgs says which database to provide for, and where.
+type ProvisionArgs struct {
+	// ControlPlane is the cluster that the database runs on.
+	ControlPlane *ControlPlane
+	// Operator is the cluster's TiDB Operator.
+	Operator *tidb.Operator
+	// Pools are those that Spec may name, by their Name.
+	Pools []*NodePool
+	// Name is the database's name in Kubernetes.
+	Name string
+	// Spec is written as in a stack file, and gets the same defaults. It cannot have DNS.
+	Spec tidbspec.Cluster
+	// DrainTimeout is that of the dedicated pools.
+	DrainTimeout time.Duration
+	// LoadBalancers says that something serves the cluster's LoadBalancer Services. If it is nil,
+	// clients can reach the database only from inside the cluster.
+	LoadBalancers *vspherespec.LoadBalancers
+	// ObjectStore holds the backups. Spec needs it for a backup or a restore.
+	ObjectStore *vspherespec.ObjectStore
+	// AccessKey and SecretKey open the ObjectStore.
+	AccessKey, SecretKey pulumi.StringInput
+}
+
+// Provision makes the dedicated NodePools and the StorageClasses that a database asks for, under
+// the names that a stack file gives them. Pass both results to [tidb.NewTidbCluster]: the option
+// has the database wait for all of it. opts apply to each component that is made.
+//
+// Like [NewNodePool], call it in the same order on every run.
+func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceOption) (tidb.TidbClusterArgs, pulumi.ResourceOption, error) {
+	c := args.ControlPlane
+	if c == nil {
+		return tidb.TidbClusterArgs{}, nil, step.Missing(args.Name, "ControlPlane")
+	}
+	block := vspherespec.Block{Environment: c.args.Environment.args.Spec, Kubernetes: c.args.Spec, LoadBalancers: args.LoadBalancers, ObjectStore: args.ObjectStore}.Defaulted()
+	cluster := provision.Cluster{
+		Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.args.KubernetesVersion,
+		Platform: vsphere.New(block),
+		NewPool: func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
+			pool, err := NewNodePool(ctx, name, NodePoolArgs{ControlPlane: c, Name: label, Spec: vspherespec.Pool(spec), DrainTimeout: args.DrainTimeout}, opts...)
+			return pool.provided(), err
+		},
+		Validate: args.validate,
+		StorageClass: func(name, class string, _ tidbspec.Part) (string, []pulumi.Resource, error) {
+			made, err := NewStorageClass(ctx, name, StorageClassArgs{ControlPlane: c, Name: class}, opts...)
+			return class, []pulumi.Resource{made}, err
+		},
+		// The store and its bucket are the user's, so nothing is declared.
+		ObjectStore: func(_ string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
+			return &tidb.ObjectStore{
+				Region: block.ObjectStore.Region, Endpoint: block.ObjectStore.Endpoint, Bucket: pulumi.String(needs.Bucket), Prefix: needs.Prefix,
+				AccessKey: args.AccessKey, SecretKey: args.SecretKey,
+			}, c, nil
+		},
+	}
+	for _, pool := range args.Pools {
+		cluster.Pools = append(cluster.Pools, pool.provided())
+	}
+	database, needs, err := cluster.Database(args.Name, args.Spec)
+	database.Operator = args.Operator
+	database.LoadBalancer = tidb.LoadBalancer{None: true}
+	if own := args.LoadBalancers; own != nil {
+		database.LoadBalancer = tidb.LoadBalancer{DefaultRange: pulumi.String(own.DefaultCIDR)}
+	}
+	return database, step.After(needs...), err
+}
+
+func (args ProvisionArgs) validate(_ tidbspec.Cluster, problems *problem.List) {
+	if args.LoadBalancers != nil {
+		problems.CIDR("LoadBalancers.defaultCidr", args.LoadBalancers.DefaultCIDR)
+	}
+	if args.ObjectStore == nil {
+		return
+	}
+	problems.URL("ObjectStore.endpoint", args.ObjectStore.Endpoint)
+	if args.AccessKey == nil || args.SecretKey == nil {
+		problems.Add("ObjectStore", "needs its keys; set AccessKey and SecretKey")
+	}
+}
+
+// provided describes a pool, which may be nil.
+func (p *NodePool) provided() provision.Pool {
+	if p == nil {
+		return provision.Pool{}
+	}
+	return provision.Pool{Component: p, Plane: p.plane, Name: p.name, Spec: p.spec.Pool, Placement: tidbspec.Placement{NodeSelector: p.NodeSelector, Taints: p.spec.Taints, Zoneless: true}}
+}

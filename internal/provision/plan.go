@@ -1,0 +1,53 @@
+package provision
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/site"
+)
+
+// origin says where the specs of one run come from.
+type origin struct{ stackFile bool }
+
+func originOf(run *step.Run) *origin { return step.Shared(run, func() *origin { return &origin{} }) }
+
+// TrustSpecs says that the run's databases come from a stack file, which has defaulted and checked
+// them. Checking them again would repeat each warning, under a path that the file does not have.
+func TrustSpecs(run *step.Run) { originOf(run).stackFile = true }
+
+// plan gives a site with the caller's pools and the one database, defaulted and checked.
+func (c Cluster) plan(name string, spec tidbspec.Cluster) (site.Site, error) {
+	planned := site.Site{Platform: c.Platform, KubernetesVersion: c.KubernetesVersion, Spec: site.Spec{NodePools: map[string]nodespec.Pool{}}}
+	for _, pool := range c.Pools {
+		if pool.Component != nil {
+			planned.NodePools[pool.label()] = pool.Spec
+		}
+	}
+	if originOf(c.Run).stackFile {
+		planned.TidbClusters = map[string]tidbspec.Cluster{name: spec}
+		return planned, nil
+	}
+	planned, problems := site.PlanDatabase(planned, name, spec)
+	// A platform with no DNS has said so already.
+	if spec.DNS != nil && !slices.ContainsFunc(problems.Errors, func(one problem.Problem) bool { return one.Path == "Spec.dns" }) {
+		problems.Add("Spec.dns", "needs the database's address, which comes later; remove it, pass the TidbCluster's Host to NewDNSName, and list the name in tls.extraNames if clients use TLS")
+	}
+	if slices.ContainsFunc(c.Pools, func(pool Pool) bool { return pool.Plane != c.Plane }) || len(planned.NodePools) < len(c.Pools) {
+		problems.Add("Pools", "must be pools of %s, each with a Name of its own; remove the others", c.Name)
+	}
+	if c.Validate != nil {
+		c.Validate(planned.TidbClusters[name], problems)
+	}
+	if err := problems.Err(); err != nil {
+		return planned, fmt.Errorf("the database %q on %s has invalid arguments:\n%w", name, c.Name, err)
+	}
+	for _, warning := range problems.Warnings {
+		c.Run.Warnings(nil)(c.Name + "." + name + ": " + warning.String())
+	}
+	return planned, nil
+}

@@ -1,0 +1,62 @@
+package site
+
+import (
+	"slices"
+
+	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+)
+
+// CompareContents judges the edits to a site's operator, pools and databases. comparePool gives the
+// platform's verdicts on a pool that stays.
+func CompareContents(was, now Site, comparePool func(old, now Pool) []change.Change) []change.Change {
+	var changes []change.Change
+	if len(was.TidbClusters) > 0 {
+		changes = tidbspec.OperatorImpact().Compare(now.Path.Field("tidbOperator"), was.TidbOperator, now.TidbOperator)
+	}
+	changes = append(changes, comparePools(was.Pools(), now.Pools(), comparePool)...)
+	for _, name := range plain.Keys(was.TidbClusters, now.TidbClusters) {
+		before, existed := was.TidbClusters[name]
+		after, exists := now.TidbClusters[name]
+		at := now.DatabasePath(name)
+		switch {
+		case !exists:
+			changes = append(changes, removal(before).At(at))
+		case !existed:
+			changes = append(changes, change.Is(change.Create, "a new database").At(at))
+		default:
+			changes = append(changes, after.Compare(at, before)...)
+		}
+	}
+	return refuseStranding(changes, was, now)
+}
+
+func removal(database tidbspec.Cluster) change.Verdict {
+	if database.TiKV.Storage.Local {
+		return change.Is(change.Delete, "the database is removed, and its data on local disks is lost; its backups are kept")
+	}
+	return change.Is(change.Delete, "the database is removed (a renamed one starts empty); its volumes and backups are kept")
+}
+
+// CompareBuilt judges a site that is built from nothing. was is the site that it replaces, or the
+// site itself if it is new. All of its pools and databases are new, so they are not listed.
+func CompareBuilt(was, now Site) []change.Change {
+	was.Spec = Spec{}
+	return slices.DeleteFunc(now.Platform.Compare(was, now), func(one change.Change) bool {
+		return one.Impact == change.Create && !one.Path.Within(now.BlockPath())
+	})
+}
+
+// AtVersion is a copy of the site at another Kubernetes version, with the pools that follow it.
+func (s Site) AtVersion(version string) Site {
+	s.Spec = plain.Clone(s.Spec)
+	for name, pool := range s.Pools() {
+		if pool.KubernetesVersion == s.KubernetesVersion {
+			s.EditMachine(name, func(machine *nodespec.Machine) { machine.KubernetesVersion = version })
+		}
+	}
+	s.KubernetesVersion = version
+	return s
+}

@@ -1,0 +1,78 @@
+package gke
+
+import (
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/gcefacts"
+	"github.com/shoal-iac/shoal/internal/site"
+)
+
+func (p platform) Validate(s site.Site, problems *problem.List) {
+	gcpspec.ValidateTags("tags", s.Tags, problems)
+	gcpspec.ValidateVersion(s.VersionPath(), s.KubernetesVersion, problems)
+	p.block.Validate(s.BlockPath(), problems)
+	s.ValidateContents(site.Rules{Database: p.validateDatabase, Pool: p.validatePool}, problems)
+	p.validateLimits(s.Path, s.Pools(), problems)
+}
+
+func (p platform) validateDatabase(s site.Site, at problem.Path, database tidbspec.Cluster, problems *problem.List) {
+	if database.DNS != nil {
+		gcpspec.ValidateManagedZone(at.Field("dns.zoneId"), database.DNS.ZoneID, problems)
+	}
+	database.Restore.ValidateStore(at.Field("restore"), "gs://", problems)
+	if database.Restore != nil && database.Restore.Region != "" {
+		problems.Add(at.Field("restore.region"), "has no effect, as Cloud Storage finds a bucket by its name; remove it")
+	}
+	for _, part := range database.Parts() {
+		if part.Role.HasVolumes() {
+			p.validateVolume(s, at.Field(string(part.Role)).Field("storage"), part, problems)
+		}
+	}
+}
+
+func (p platform) validateVolume(s site.Site, at problem.Path, part tidbspec.Part, problems *problem.List) {
+	const followsSize = "cannot be set on an SSD persistent disk, whose speed follows its size; remove it and raise size, or name a Hyperdisk class"
+	storage := part.Storage
+	if storage.IOPS != 0 {
+		problems.Add(at.Field("iops"), followsSize)
+	}
+	if storage.Throughput != 0 {
+		problems.Add(at.Field("throughput"), followsSize)
+	}
+	gcpspec.ValidateKey(at.Field("encryptionKey"), storage.EncryptionKey, p.block.Region, problems)
+	if storage.Class != "" {
+		return
+	}
+	if storage.Size.MiB() > 64<<20 {
+		problems.Add(at.Field("size"), `is more than a persistent disk holds; use at most "64Ti", and more replicas`)
+	}
+	machine := s.NodePools[part.Pool].Machine
+	if part.Nodes != nil {
+		machine = *part.Nodes
+	}
+	if gcefacts.DescribeType(machine.InstanceType).Hyperdisk {
+		problems.Add(at.Field("class"), "is missing, and %s cannot attach SSD persistent disks; name a Hyperdisk class, or use a type such as n2-standard-16", machine.InstanceType)
+	}
+}
+
+func (p platform) validatePool(s site.Site, pool site.Pool, problems *problem.List) {
+	gcpspec.Pool(pool.Assigned).Validate(pool.Path, p.block.Zones, s.KubernetesVersion, problems)
+}
+
+func (p platform) validateLimits(at problem.Path, pools map[string]site.Pool, problems *problem.List) {
+	needed, anywhere, onlyArm := 0, false, true
+	for _, pool := range pools {
+		spec := gcpspec.Pool(pool.Assigned)
+		needed += spec.PodAddresses()
+		if pool.ForSystemPods() {
+			anywhere, onlyArm = true, onlyArm && len(spec.NodeTaints()) > len(spec.Taints)
+		}
+	}
+	if anywhere && onlyArm {
+		problems.Add(at.Field("nodePools"), "has only Arm nodes for system pods, and GKE taints those; add an untainted x86 pool, such as system: {instanceType: e2-standard-4, size: 3}")
+	}
+	if pods := p.block.Vpc.Ranges().Pods; pods.IsValid() && needed > 1<<(32-pods.Bits()) {
+		problems.Add(at.Field("gke.vpc.cidr"), "leaves pods %s, and the pools can need %d addresses, so some nodes would never start; use a wider range, fewer nodes or a lower kubelet.maxPods", pods, needed)
+	}
+}
