@@ -1,4 +1,4 @@
-// Package components is the root of Shoal's reusable components, one package per platform.
+// Package components is the root of Shoal's reusable components. Each platform has a package below it.
 package components
 
 import (
@@ -9,9 +9,9 @@ import (
 	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
 )
 
-// RegisterHooks registers the hooks that drain nodes before they are deleted, and that keep backups
-// from expiring. Call it first in every run: the engine needs them for components that
-// the program no longer declares.
+// RegisterHooks registers the hooks that run when a component is deleted. They drain its nodes, and stop its
+// backups from expiring. Call it first in every run. Pulumi needs the hooks for components that the program no
+// longer declares.
 func RegisterHooks(ctx *pulumi.Context) error {
 	run, err := step.Begin(ctx)
 	if err == nil {

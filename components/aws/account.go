@@ -1,7 +1,8 @@
 // Package aws builds Kubernetes clusters on EKS.
 //
-// An Account comes first, then a Vpc, a ControlPlane, NodePools and Addons. StorageClass,
-// BackupStore and DNSName give a database what it needs of AWS, and Provision makes them from its spec.
+// Create an Account first, then a Vpc, a ControlPlane, NodePools and Addons. A database may also need a
+// StorageClass, a BackupStore and a DNSName. Provision makes a database's nodes, storage classes and backup store
+// from its spec.
 package aws
 
 import (
@@ -20,17 +21,17 @@ import (
 
 // AccountArgs configures an Account.
 type AccountArgs struct {
-	// Spec is the region, and optionally the account and a role to assume.
+	// Spec gives the region. It can also give the account's ID and a role to assume.
 	Spec awsspec.Account
-	// Tags go on everything made in the account.
+	// Tags are put on the resources that are made in the account.
 	Tags map[string]string
 }
 
-// Account is a region and an identity, for both the provider and the calls that hooks make.
+// Account is an AWS region and the identity to use there. The provider and Shoal's own AWS calls both use it.
 type Account struct {
 	pulumi.ResourceState
 
-	// Provider is for your own resources in the same account and region.
+	// Provider lets you make resources of your own in the same account and region.
 	Provider *awssdk.Provider
 
 	spec      awsspec.Account

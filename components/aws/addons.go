@@ -12,25 +12,27 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// LocalStorageClass is the class of the disks of pools with LocalDisks.
+// LocalStorageClass is the storage class that offers the instances' own disks, on pools that set LocalDisks.
 const LocalStorageClass = "shoal-local"
 
-// AddonsArgs configures Addons. The versions are in the control plane's spec.
+// AddonsArgs configures Addons. The add-ons' versions come from the ControlPlane's Spec.
 type AddonsArgs struct {
 	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
-	// SystemPools are where the add-ons' pods can run.
+	// SystemPools are the pools where the add-ons' pods can run.
 	SystemPools []*NodePool
-	// Autoscaler is needed where a pool autoscales, and LocalDisks where a pool offers its own disks.
+	// Autoscaler installs Cluster Autoscaler, which a pool needs in order to autoscale. LocalDisks installs the
+	// provisioner that a pool with LocalDisks needs.
 	Autoscaler, LocalDisks bool
-	// VolumeKeys are the ARNs of your KMS keys that storage classes name.
+	// VolumeKeys are the ARNs of the KMS keys that your storage classes use.
 	VolumeKeys pulumi.StringArray
-	// ChartRepository has every chart, in place of their makers' repositories.
+	// ChartRepository is a Helm repository to install every chart from. By default, each chart comes from its
+	// publisher.
 	ChartRepository string
 }
 
-// Addons is what a cluster needs once it has nodes: CoreDNS, the EBS driver, the AWS Load Balancer
-// Controller, and optionally Cluster Autoscaler and a provisioner of local disks.
+// Addons is the software that a cluster needs once it has nodes: CoreDNS, the EBS driver and the AWS Load Balancer
+// Controller. It can also include Cluster Autoscaler and a provisioner of local disks.
 type Addons struct {
 	pulumi.ResourceState
 
@@ -42,7 +44,7 @@ type Addons struct {
 	volumeKeys pulumi.StringArray
 }
 
-// NewAddons installs the add-ons. Whatever has volumes or load balancers should depend on it.
+// NewAddons installs the add-ons. Make anything that has volumes or load balancers depend on the result.
 func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi.ResourceOption) (*Addons, error) {
 	if args.ControlPlane == nil {
 		return nil, step.Missing(name, "ControlPlane")

@@ -13,16 +13,16 @@ import (
 
 // APIBalancerArgs configures an APIBalancer.
 type APIBalancerArgs struct {
-	// Spec is the region, the subnet and who may connect.
+	// Spec says where the balancer is, and who may connect to it.
 	Spec awsspec.APIBalancer
-	// Port is where clients connect, and TargetPort where the API servers listen.
+	// Port is where clients connect. TargetPort is where the API servers listen.
 	Port, TargetPort int
-	// Tags go on every resource. Environment is added, with the stack's name, unless it is among them.
+	// Tags are put on every resource. Unless you set the tag Environment, Shoal sets it to the stack's name.
 	Tags map[string]string
 }
 
-// APIBalancer is a network load balancer with an elastic IP, for API servers outside its VPC,
-// as on VMware Cloud on AWS. It is a vsphere.Balancer.
+// APIBalancer is a network load balancer with an Elastic IP. It serves Kubernetes API servers that run outside its
+// VPC, such as on VMware Cloud on AWS. It implements vsphere.Balancer.
 type APIBalancer struct {
 	pulumi.ResourceState
 
@@ -33,7 +33,7 @@ type APIBalancer struct {
 	address pulumi.StringOutput
 }
 
-// NewAPIBalancer makes a balancer with no targets, and a provider of its own.
+// NewAPIBalancer makes a balancer that has no targets yet. It makes its own AWS provider.
 func NewAPIBalancer(ctx *pulumi.Context, name string, args APIBalancerArgs, opts ...pulumi.ResourceOption) (*APIBalancer, error) {
 	var problems problem.List
 	args.Spec.Validate("", &problems)
@@ -106,10 +106,10 @@ func (b *APIBalancer) create(run *step.Run, child pulumi.ResourceOption) error {
 	return nil
 }
 
-// Address is the elastic IP. It resolves once the balancer listens.
+// Address is the Elastic IP. The output resolves once the balancer is listening.
 func (b *APIBalancer) Address() pulumi.StringOutput { return b.address }
 
-// Attach adds a machine as a target. The options give it its parent.
+// Attach adds a machine as a target. Pass the attachment's parent in opts.
 func (b *APIBalancer) Attach(ctx *pulumi.Context, name string, address pulumi.StringInput, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
 	return lb.NewTargetGroupAttachment(ctx, name, &lb.TargetGroupAttachmentArgs{
 		TargetGroupArn: b.group.Arn, TargetId: address, Port: pulumi.Int(b.args.TargetPort),

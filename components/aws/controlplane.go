@@ -23,33 +23,35 @@ import (
 
 // ControlPlaneArgs configures a ControlPlane.
 type ControlPlaneArgs struct {
-	// Vpc is the network, and through it the account.
+	// Vpc is the network. The cluster is made in the same Account.
 	Vpc *Vpc
-	// KubernetesVersion is a minor version, such as "1.35". Raise it one at a time.
+	// KubernetesVersion is a minor version, such as "1.35". Raise it by one minor at a time.
 	KubernetesVersion string
-	// Spec must at least say who can reach the API.
+	// Spec holds the cluster's settings. It must say who can reach the API, and the rest is optional.
 	Spec awsspec.ControlPlane
-	// EncryptionKey takes the place of Spec's, for a key that another resource gives. It can never change.
+	// EncryptionKey replaces Spec.EncryptionKey when the key comes from another resource. You can never change it.
 	EncryptionKey pulumi.StringInput
 	// Protect sets Pulumi's protect flag on the cluster and its key.
 	Protect bool
 }
 
-// ControlPlane is an EKS cluster with its access entries and the add-ons that nodes need to join.
+// ControlPlane is an EKS cluster with its access entries. It includes the add-ons that nodes need in order to
+// join.
 type ControlPlane struct {
 	pulumi.ResourceState
 
-	// ClusterName is the name in EKS.
+	// ClusterName is the cluster's name in EKS.
 	ClusterName string
-	// Kubeconfig holds no token: it runs `aws eks get-token`.
+	// Kubeconfig gives access to the cluster. It holds no token, and runs `aws eks get-token` to get one.
 	Kubeconfig pulumi.StringOutput
-	// Provider is for your own objects in the cluster.
+	// Provider lets you make objects of your own in the cluster.
 	Provider *kubernetes.Provider
-	// OIDCProvider is the ARN that a role trusts in order to serve the cluster's service accounts.
+	// OIDCProvider is the ARN of the cluster's OIDC provider. An IAM role must trust it before a service account can
+	// use that role.
 	OIDCProvider pulumi.StringOutput
-	// NodeRole is the ARN of the role of the pools that have none of their own.
+	// NodeRole is the ARN of the nodes' default role. A pool uses it unless the pool sets its own.
 	NodeRole pulumi.StringOutput
-	// SecurityGroup is the ID of the group that EKS puts on the control plane and on every node.
+	// SecurityGroup is the ID of the security group that EKS puts on the control plane and on every node.
 	SecurityGroup pulumi.StringOutput
 
 	run     *step.Run

@@ -13,11 +13,13 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// ExistingVpc is a network that other resources make. Nodes need its routes, so have the Vpc depend on them.
+// ExistingVpc is a network that other resources in your program make. Make the Vpc depend on the network's routes,
+// because nodes cannot join without them.
 type ExistingVpc struct {
-	// ID and CIDR are the VPC's. The CIDR may reach databases that have no AllowedCIDRs.
+	// ID and CIDR are the VPC's ID and address range. A database that has no AllowedCIDRs admits that range.
 	ID, CIDR pulumi.StringInput
-	// Subnets has the ID of a private subnet for each zone, and for each that the cluster was created in.
+	// Subnets maps each zone to the ID of a private subnet. It must keep the zones that the cluster was created in,
+	// even if you no longer use them.
 	Subnets map[string]pulumi.StringInput
 }
 

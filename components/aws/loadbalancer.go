@@ -12,7 +12,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// InternalLoadBalancer is the annotations that give a Service an internal network load balancer.
+// InternalLoadBalancer gives the annotations that put a Service behind an internal network load balancer.
 func (c *ControlPlane) InternalLoadBalancer() pulumi.StringMap {
 	const prefix = "service.beta.kubernetes.io/aws-load-balancer-"
 	annotations := pulumi.StringMap{
@@ -42,17 +42,17 @@ type DNSNameArgs struct {
 	Account *Account
 	// Name is the whole host name, such as orders.db.example.com.
 	Name string
-	// ZoneID is that of a Route 53 zone.
+	// ZoneID is the ID of a Route 53 zone.
 	ZoneID pulumi.StringInput
 	// Target is a load balancer's host name.
 	Target pulumi.StringInput
 }
 
-// DNSName is a Route 53 name that stays the same when its target does not.
+// DNSName is a name in Route 53. It gives clients a fixed name for a target that may change.
 type DNSName struct {
 	pulumi.ResourceState
 
-	// Name resolves once the record exists.
+	// Name is the host name. The output resolves once the record exists.
 	Name pulumi.StringOutput
 }
 

@@ -16,25 +16,26 @@ import (
 	"github.com/shoal-iac/shoal/internal/site/eks"
 )
 
-// ProvisionArgs says which database to provide for, and where.
+// ProvisionArgs says which database to make resources for, and on which cluster.
 type ProvisionArgs struct {
-	// Addons are those of the cluster that the database runs on.
+	// Addons are the add-ons of the cluster that the database runs on.
 	Addons *Addons
 	// Operator is the cluster's TiDB Operator.
 	Operator *tidb.Operator
-	// Pools are those that Spec may name, by their Name.
+	// Pools are the shared pools that the database may run on. Spec refers to each by its Name.
 	Pools []*NodePool
 	// Name is the database's name in Kubernetes.
 	Name string
-	// Spec is written as in a stack file, and gets the same defaults. It cannot have DNS.
+	// Spec describes the database as a stack file does, and gets the same defaults. It must not set DNS.
 	Spec tidbspec.Cluster
-	// DrainTimeout is that of the dedicated pools.
+	// DrainTimeout is how long one dedicated node may take to drain.
 	DrainTimeout time.Duration
 }
 
-// Provision makes the dedicated NodePools, the StorageClasses and the BackupStore that a database
-// asks for, under the names that a stack file gives them. Pass both results to [tidb.NewTidbCluster]:
-// the option has the database wait for all of it. opts apply to each component that is made.
+// Provision makes the dedicated NodePools, the StorageClasses and the BackupStore that a database needs. It names
+// them as a stack file would, and applies opts to each.
+//
+// Pass both results to [tidb.NewTidbCluster]. The second result makes the database wait for those resources.
 func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceOption) (tidb.TidbClusterArgs, pulumi.ResourceOption, error) {
 	if args.Addons == nil {
 		return tidb.TidbClusterArgs{}, nil, step.Missing(args.Name, "Addons")

@@ -17,13 +17,13 @@ type StorageClassArgs struct {
 	ControlPlane *ControlPlane
 	// Name is the class's name in Kubernetes.
 	Name string
-	// Spec is the kind of volume. Its key must be among the VolumeKeys of the cluster's Addons.
+	// Spec describes the volumes. If it has a key, that key must also be in the VolumeKeys of the cluster's Addons.
 	Spec awsspec.Volume
-	// EncryptionKey takes the place of Spec's, for a key that another resource gives.
+	// EncryptionKey replaces Spec.EncryptionKey when the key comes from another resource.
 	EncryptionKey pulumi.StringInput
 }
 
-// StorageClass gives encrypted gp3 volumes that can grow, and that outlive their claims.
+// StorageClass provides encrypted gp3 volumes that can grow. A volume is kept when its claim is deleted.
 type StorageClass struct {
 	pulumi.ResourceState
 }

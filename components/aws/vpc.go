@@ -19,13 +19,13 @@ const vpcType = "shoal:aws:Vpc"
 
 // VpcArgs configures a Vpc.
 type VpcArgs struct {
-	// Account is where the network is.
+	// Account is the account and region of the network.
 	Account *Account
-	// Zones are at least two, such as us-west-2a.
+	// Zones lists at least two availability zones, such as us-west-2a.
 	Zones []string
-	// Spec is a new network, or an existing one whose IDs the program knows.
+	// Spec describes a new network, or an existing one whose IDs are plain strings.
 	Spec awsspec.Vpc
-	// Existing takes the place of Spec, for a network whose IDs come from other resources.
+	// Existing replaces Spec when the network's IDs come from other resources.
 	Existing *ExistingVpc
 }
 
@@ -33,9 +33,9 @@ type VpcArgs struct {
 type Vpc struct {
 	pulumi.ResourceState
 
-	// ID and CIDR are the VPC's.
+	// ID and CIDR are the VPC's ID and address range.
 	ID, CIDR pulumi.StringOutput
-	// PrivateSubnets has an ID for each zone.
+	// PrivateSubnets maps each zone to the ID of its private subnet.
 	PrivateSubnets map[string]pulumi.StringOutput
 
 	account *Account

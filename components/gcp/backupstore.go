@@ -23,31 +23,33 @@ import (
 type BackupStoreArgs struct {
 	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
-	// Namespace is the database's, from [tidb.Namespace].
+	// Namespace is the database's namespace. Get it from [tidb.Namespace].
 	Namespace string
-	// ServiceAccounts are those whose pods get access, from [tidb.StoreAccounts].
+	// ServiceAccounts names the accounts whose pods get access. Get them from [tidb.StoreAccounts].
 	ServiceAccounts []string
 
-	// Prefix is where they may write. Without one they only read, and no bucket is made.
+	// Prefix is the folder that those pods may write to. If it is empty, they can only read, and no bucket is made.
 	Prefix string
-	// Bucket names an existing bucket with uniform access, in place of a new one.
+	// Bucket names an existing bucket, which must have uniform bucket-level access. If it is nil, the store makes a
+	// new one.
 	Bucket pulumi.StringInput
-	// ExpiringPrefix is the part of a new bucket that expires. It defaults to the snapshots below Prefix.
+	// ExpiringPrefix is the folder of a new bucket whose objects expire. It defaults to the snapshots folder below
+	// Prefix.
 	ExpiringPrefix string
-	// RetentionDays is the age at which that part expires.
+	// RetentionDays is the age at which those objects expire.
 	RetentionDays int
-	// Readable are further gs:// addresses, to restore from.
+	// Readable lists other gs:// addresses that the pods may read, for a restore.
 	Readable []string
 }
 
-// BackupStore is a place in Cloud Storage and an account that is limited to it. A bucket that it
-// makes is never deleted.
+// BackupStore is a folder in Cloud Storage, and a Google service account that can read and write only that folder.
+// If it makes a bucket, it never deletes that bucket.
 type BackupStore struct {
 	pulumi.ResourceState
 
-	// Bucket is empty for a store that only reads.
+	// Bucket is the bucket's name. It is empty for a store that only reads.
 	Bucket pulumi.StringOutput
-	// Annotations tie a Kubernetes service account to the Google one.
+	// Annotations let the Kubernetes service account that you put them on act as the Google one.
 	Annotations pulumi.StringMap
 
 	run     *step.Run
@@ -57,7 +59,7 @@ type BackupStore struct {
 	project, prefix string
 }
 
-// NewBackupStore makes the account, and a private bucket unless one is named.
+// NewBackupStore makes the service account. It also makes a private bucket, unless you name an existing one.
 func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts ...pulumi.ResourceOption) (*BackupStore, error) {
 	c := args.ControlPlane
 	if c == nil {
@@ -97,7 +99,7 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	return b, ctx.RegisterResourceOutputs(b, pulumi.Map{"bucket": b.Bucket})
 }
 
-// ObjectStore is the store as a TidbCluster takes it.
+// ObjectStore gives the value to pass as a TidbCluster's Store.
 func (b *BackupStore) ObjectStore() *tidb.ObjectStore {
 	return &tidb.ObjectStore{GoogleProject: b.project, Bucket: b.Bucket, Prefix: b.prefix, Annotations: b.Annotations}
 }

@@ -26,12 +26,12 @@ import (
 
 // ControlPlaneArgs configures a ControlPlane.
 type ControlPlaneArgs struct {
-	// Vpc is the network, and through it the project.
+	// Vpc is the network. The cluster is made in the same Project.
 	Vpc *Vpc
-	// KubernetesVersion is the oldest minor that the control plane may run. Raising it upgrades the
-	// cluster, and so does the release channel, by itself.
+	// KubernetesVersion is the oldest minor version that the control plane may run. Raising it upgrades the cluster.
+	// GKE also upgrades the cluster automatically, as its release channel moves on.
 	KubernetesVersion string
-	// Spec must at least say who can reach the API.
+	// Spec holds the cluster's settings. It must say who can reach the API, and the rest is optional.
 	Spec gcpspec.ControlPlane
 	// Protect sets Pulumi's protect flag on the cluster.
 	Protect bool
@@ -41,15 +41,16 @@ type ControlPlaneArgs struct {
 type ControlPlane struct {
 	pulumi.ResourceState
 
-	// ClusterName is the name in GKE.
+	// ClusterName is the cluster's name in GKE.
 	ClusterName string
-	// Kubeconfig holds no token: it runs gke-gcloud-auth-plugin.
+	// Kubeconfig gives access to the cluster. It holds no token, and runs gke-gcloud-auth-plugin to get one.
 	Kubeconfig pulumi.StringOutput
-	// Provider is for your own objects in the cluster.
+	// Provider lets you make objects of your own in the cluster.
 	Provider *kubernetes.Provider
-	// WorkloadPool holds the identities of the cluster's service accounts.
+	// WorkloadPool is the name of the Workload Identity pool that the cluster's service accounts belong to.
 	WorkloadPool string
-	// NodeServiceAccount is the address of the account of the pools that have none of their own.
+	// NodeServiceAccount is the email address of the nodes' default service account. A pool uses it unless the pool
+	// sets its own.
 	NodeServiceAccount pulumi.StringOutput
 
 	run     *step.Run

@@ -11,7 +11,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// InternalLoadBalancer is the annotations that give a Service an internal passthrough load balancer.
+// InternalLoadBalancer gives the annotations that put a Service behind an internal passthrough load balancer.
 func (*ControlPlane) InternalLoadBalancer() pulumi.StringMap {
 	return pulumi.StringMap{"networking.gke.io/load-balancer-type": pulumi.String("Internal")}
 }
@@ -24,15 +24,15 @@ type DNSNameArgs struct {
 	Name string
 	// Zone is the name of a managed zone.
 	Zone pulumi.StringInput
-	// Address is a load balancer's.
+	// Address is the IP address of a load balancer.
 	Address pulumi.StringInput
 }
 
-// DNSName is a Cloud DNS name that stays the same when its address does not.
+// DNSName is a name in Cloud DNS. It gives clients a fixed name for an address that may change.
 type DNSName struct {
 	pulumi.ResourceState
 
-	// Name resolves once the record exists.
+	// Name is the host name. The output resolves once the record exists.
 	Name pulumi.StringOutput
 }
 

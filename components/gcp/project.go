@@ -1,7 +1,7 @@
 // Package gcp builds Kubernetes clusters on GKE.
 //
-// A Project comes first, then a Vpc, a ControlPlane and NodePools. StorageClass, BackupStore and
-// DNSName give a database what it needs of Google Cloud, and Provision makes them from its spec.
+// Create a Project first, then a Vpc, a ControlPlane and NodePools. A database may also need a StorageClass, a
+// BackupStore and a DNSName. Provision makes a database's nodes, storage classes and backup store from its spec.
 package gcp
 
 import (
@@ -15,17 +15,17 @@ import (
 
 // ProjectArgs configures a Project.
 type ProjectArgs struct {
-	// Spec is the project's ID and the region.
+	// Spec gives the project's ID and the region.
 	Spec gcpspec.Project
-	// Tags become the labels, in lower case, of the clusters and buckets made in the project.
+	// Tags become labels on the clusters and buckets that are made in the project. They are converted to lower case.
 	Tags map[string]string
 }
 
-// Project is a region of an existing project.
+// Project is an existing Google Cloud project, and the region to use in it.
 type Project struct {
 	pulumi.ResourceState
 
-	// Provider is for your own resources in the same project and region.
+	// Provider lets you make resources of your own in the same project and region.
 	Provider *gcpsdk.Provider
 
 	spec   gcpspec.Project

@@ -15,11 +15,12 @@ type StorageClassArgs struct {
 	ControlPlane *ControlPlane
 	// Name is the class's name in Kubernetes.
 	Name string
-	// EncryptionKey is a Cloud KMS key that Compute Engine's service agent may use, in place of Google's own.
+	// EncryptionKey is a Cloud KMS key to use instead of Google's own key. Compute Engine's service agent must be
+	// allowed to use it.
 	EncryptionKey pulumi.StringInput
 }
 
-// StorageClass gives SSD persistent disks that can grow, and that outlive their claims.
+// StorageClass provides SSD persistent disks that can grow. A disk is kept when its claim is deleted.
 type StorageClass struct {
 	pulumi.ResourceState
 }

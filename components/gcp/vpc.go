@@ -15,21 +15,22 @@ import (
 
 // VpcArgs configures a Vpc.
 type VpcArgs struct {
-	// Project is where the network is.
+	// Project is the project and region of the network.
 	Project *Project
-	// Zones are those that pools may use, such as us-central1-a.
+	// Zones lists the zones that pools may use, such as us-central1-a.
 	Zones []string
-	// Spec is a new network, or an existing one whose names the program knows.
+	// Spec describes a new network, or an existing one whose names are plain strings.
 	Spec gcpspec.Vpc
-	// Existing takes the place of Spec, for a network that other resources give.
+	// Existing replaces Spec when the network comes from other resources.
 	Existing *ExistingVpc
 }
 
-// ExistingVpc is a network that other resources make. Nodes are private, so it needs Cloud NAT.
+// ExistingVpc is a network that other resources in your program make. It needs Cloud NAT, because the nodes are
+// private.
 type ExistingVpc struct {
 	// Network and Subnet are the IDs of those resources.
 	Network, Subnet pulumi.StringInput
-	// CIDR may reach databases that have no AllowedCIDRs.
+	// CIDR is the range that a database admits when it has no AllowedCIDRs.
 	CIDR pulumi.StringInput
 	// PodRange and ServiceRange name secondary ranges of the subnet.
 	PodRange, ServiceRange string
@@ -37,13 +38,13 @@ type ExistingVpc struct {
 	ControlPlaneCIDR string
 }
 
-// Vpc is a new or existing network, with one subnet that has ranges for pods and services.
+// Vpc is a new or existing network. It has one subnet, with secondary ranges for pods and Services.
 type Vpc struct {
 	pulumi.ResourceState
 
 	// Network and Subnet are full resource names.
 	Network, Subnet pulumi.StringOutput
-	// CIDR is the whole of a new network, or the nodes' range in an existing one.
+	// CIDR is the whole range of a new network. For an existing network, it is the nodes' range.
 	CIDR pulumi.StringOutput
 
 	run     *step.Run

@@ -1,4 +1,4 @@
-// Package openshift adds workers to an OpenShift cluster that exists.
+// Package openshift adds workers to an existing OpenShift cluster.
 package openshift
 
 import (
@@ -20,25 +20,27 @@ import (
 
 // SnoWorkerJoinArgs configures a SnoWorkerJoin.
 type SnoWorkerJoinArgs struct {
-	// Kubeconfig is that of one of the cluster's administrators. It is always kept secret.
+	// Kubeconfig must be the kubeconfig of a cluster administrator. Shoal always stores it as a secret.
 	Kubeconfig pulumi.StringInput
-	// Spec is the workers and their network.
+	// Spec describes the workers and their network.
 	Spec openshiftspec.Block
-	// VCenterPassword is needed where Spec has VSphere.
+	// VCenterPassword is the password of the vCenter user. It is required if Spec.VSphere is set.
 	VCenterPassword pulumi.StringInput
-	// Tags become lines of every VM's notes.
+	// Tags are written into every VM's notes, one on each line.
 	Tags map[string]string
 	// DrainTimeout is how long one worker may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
 }
 
-// SnoWorkerJoin is the workers of a single-node cluster. It keeps the router where DNS points.
+// SnoWorkerJoin adds workers to a single-node cluster. It keeps OpenShift's router on the control-plane node,
+// because that is where DNS points.
 type SnoWorkerJoin struct {
 	pulumi.ResourceState
 
-	// Ignition has the secret config that each existing host must be booted with, by its name.
+	// Ignition maps the name of each existing host to the config that you must boot it with. The configs are secret.
 	Ignition pulumi.StringMap
-	// Checked is done once the preflight checks have passed and the router is safe, before any worker boots.
+	// Checked is a resource that you can depend on. It completes when the preflight checks have passed and the router
+	// cannot move to a worker. No worker boots before that.
 	Checked pulumi.Resource
 
 	run     *step.Run
@@ -51,8 +53,11 @@ type SnoWorkerJoin struct {
 	known  identity
 }
 
-// NewSnoWorkerJoin checks the cluster, pins its router if that could move, and joins the workers.
-// It reads the cluster at once, so Kubeconfig must not wait for anything that is declared later.
+// NewSnoWorkerJoin checks the cluster and joins the workers. If the router could move to a worker, it first pins
+// the router to the control-plane node.
+//
+// It reads the cluster before it returns. So Kubeconfig must not depend on a resource that the program declares
+// later.
 func NewSnoWorkerJoin(ctx *pulumi.Context, name string, args SnoWorkerJoinArgs, opts ...pulumi.ResourceOption) (*SnoWorkerJoin, error) {
 	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)
 	j := &SnoWorkerJoin{Ignition: pulumi.StringMap{}, name: name, args: args, kube: kubeobject.Connect(ctx.Context(), args.Kubeconfig)}

@@ -11,10 +11,12 @@ import (
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
-// SnapshotsDir is where snapshots go below an ObjectStore's Prefix. Only they may expire by age.
+// SnapshotsDir is the folder for snapshots, below an ObjectStore's Prefix. A rule that deletes objects by age must
+// apply only to this folder.
 const SnapshotsDir = tidbobject.SnapshotsDir
 
-// StoreAccounts are the service accounts, in a database's Namespace, that need its ObjectStore.
+// StoreAccounts lists the service accounts that need access to a database's ObjectStore. They are in the
+// database's Namespace.
 func StoreAccounts() []string { return []string{tidbobject.JobAccount, tidbobject.StoreAccount} }
 
 func (c *TidbCluster) grantStoreAccess() (_ []pulumi.Resource, err error) {

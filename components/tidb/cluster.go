@@ -13,17 +13,18 @@ import (
 
 // TidbClusterArgs configures a TidbCluster.
 type TidbClusterArgs struct {
-	// Operator is the Kubernetes cluster's.
+	// Operator is the TiDB Operator of the Kubernetes cluster to run on.
 	Operator *Operator
 	// Name is the database's name in Kubernetes.
 	Name string
-	// Spec must be portable: what it would ask of a cloud comes through the fields below.
+	// Spec describes the database. It must not ask for cloud resources, so pass the result of
+	// [tidbspec.Cluster.Portable]. The fields below supply those resources.
 	Spec tidbspec.Cluster
-	// Placements has one for each of the spec's parts.
+	// Placements says where each component runs. It needs an entry for every component in Spec.
 	Placements map[tidbspec.Role]tidbspec.Placement
-	// LoadBalancer says how clients get in.
+	// LoadBalancer says how clients reach the database.
 	LoadBalancer LoadBalancer
-	// Store is needed for backup or restore.
+	// Store is where backups are kept. It is required if Spec has Backup or Restore.
 	Store *ObjectStore
 	// Protect sets Pulumi's protect flag on the cluster and its credentials.
 	Protect bool
@@ -31,27 +32,28 @@ type TidbClusterArgs struct {
 
 // LoadBalancer says how the platform makes internal load balancers.
 type LoadBalancer struct {
-	// Annotations are put on each Service, and are what keeps it private.
+	// Annotations are put on each load balancer's Service. They must tell the platform to keep the load balancer
+	// private.
 	Annotations pulumi.StringMap
-	// DefaultRange may connect where the spec has no AllowedCIDRs.
+	// DefaultRange is the range that may connect when the spec has no AllowedCIDRs.
 	DefaultRange pulumi.StringInput
-	// None says that the platform makes none. The database is then reached only from inside the cluster.
+	// None says that the platform has no load balancers. Clients can then connect only from inside the cluster.
 	None bool
 }
 
-// ObjectStore is a place in S3, in a store compatible with it, or in Cloud Storage.
+// ObjectStore is a folder in S3, in an S3-compatible store, or in Cloud Storage.
 type ObjectStore struct {
-	// Region is for S3, and GoogleProject for Cloud Storage. Set one of them.
+	// Region is the bucket's region in S3. GoogleProject is its project in Cloud Storage. Set exactly one of them.
 	Region, GoogleProject string
-	// Bucket and Prefix are where backups go.
+	// Bucket is the name of the bucket that backups go to.
 	Bucket pulumi.StringInput
 	// Prefix is the folder in the bucket.
 	Prefix string
-	// Annotations give a service account access.
+	// Annotations are put on the database's service accounts, to give them access to the bucket.
 	Annotations pulumi.StringMap
-	// Endpoint is the URL of an S3-compatible store, which takes AccessKey and SecretKey instead.
+	// Endpoint is the URL of an S3-compatible store. Such a store uses AccessKey and SecretKey instead of Annotations.
 	Endpoint string
-	// AccessKey and SecretKey are those of an Endpoint, and always kept secret.
+	// AccessKey and SecretKey are the credentials for Endpoint. Shoal always stores them as secrets.
 	AccessKey, SecretKey pulumi.StringInput
 }
 
@@ -67,24 +69,27 @@ func (s ObjectStore) scheme() string {
 	return "s3://"
 }
 
-// TidbCluster is one database, in a namespace of its own. Removing it from a program keeps the
-// namespace and its volumes; destroying the stack does not.
+// TidbCluster is one database, in a namespace of its own. If you remove it from a program, the namespace and its
+// volumes are kept. If you destroy the stack, they are deleted.
 type TidbCluster struct {
 	pulumi.ResourceState
 
-	// Host is the load balancer's name, or without one InternalHost, and resolves once the database is ready.
+	// Host is the load balancer's address. Without a load balancer, it equals InternalHost. The output resolves once
+	// the database is ready.
 	Host pulumi.StringOutput
 	// Port is where clients connect.
 	Port int
-	// InternalHost is for clients in the same Kubernetes cluster.
+	// InternalHost is the host name for clients in the same Kubernetes cluster.
 	InternalHost string
-	// Namespace resolves as soon as Kubernetes has accepted the spec.
+	// Namespace is the database's namespace. The output resolves as soon as Kubernetes has accepted the spec, before
+	// the database is ready.
 	Namespace pulumi.StringOutput
-	// The passwords are secret.
+	// RootPassword and GrafanaPassword are secret outputs.
 	RootPassword, GrafanaPassword pulumi.StringOutput
-	// CACertificate is what clients verify the server with, where TLS is on.
+	// CACertificate is the certificate that clients verify the server with, when TLS is on.
 	CACertificate pulumi.StringOutput
-	// GrafanaURL and DashboardURL are empty where there is none.
+	// GrafanaURL and DashboardURL are the addresses of Grafana and the TiDB dashboard. Each is empty if that feature
+	// is off.
 	GrafanaURL, DashboardURL pulumi.StringOutput
 
 	run  *step.Run
@@ -97,8 +102,8 @@ type TidbCluster struct {
 	storeAccess []pulumi.Resource
 }
 
-// NewTidbCluster makes a database, and waits until it runs as specified. It should depend on
-// whatever provides its nodes, volumes and load balancers.
+// NewTidbCluster makes a database, and waits until it runs as specified. Make it depend on the resources that
+// provide its nodes, volumes and load balancers.
 func NewTidbCluster(ctx *pulumi.Context, name string, args TidbClusterArgs, opts ...pulumi.ResourceOption) (*TidbCluster, error) {
 	doc := tidbobject.Database{Name: args.Name, Cluster: args.Spec.Defaulted(), Placements: args.Placements}
 	if args.Store != nil {

@@ -18,7 +18,7 @@ import (
 
 const eraseTimeout = 15 * time.Minute
 
-// Namespace is where the database with this Name lives.
+// Namespace gives the Kubernetes namespace of the database with this name.
 func Namespace(name string) string { return tidbobject.NamespaceOf(name) }
 
 func (c *TidbCluster) live() (tidblive.Database, error) {

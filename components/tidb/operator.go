@@ -1,5 +1,5 @@
-// Package tidb runs TiDB clusters on any Kubernetes cluster. It knows no cloud: the caller says
-// where pods go, and provides storage classes, load balancer annotations and a place for backups.
+// Package tidb runs TiDB clusters on any Kubernetes cluster. It knows nothing about clouds. The caller says where
+// the pods go, and provides the storage classes, the load balancer's annotations and a place for backups.
 package tidb
 
 import (
@@ -26,21 +26,24 @@ const upstreamCRDs = "https://raw.githubusercontent.com/pingcap/tidb-operator/{v
 
 // OperatorArgs configures an Operator.
 type OperatorArgs struct {
-	// Provider is that of the Kubernetes cluster.
+	// Provider is the provider for the Kubernetes cluster.
 	Provider *kubernetes.Provider
-	// Kubeconfig is the provider's, for the calls that hooks make.
+	// Kubeconfig must be the same kubeconfig that Provider uses. Shoal makes its own calls to the cluster with it.
 	Kubeconfig pulumi.StringInput
-	// Spec has the versions.
+	// Spec sets the versions, and the image registry.
 	Spec tidbspec.Operator
-	// CertManager also installs cert-manager. A database with TLS needs it, from here or elsewhere.
+	// CertManager also installs cert-manager. A database with TLS needs cert-manager, so set this unless the cluster
+	// already has it.
 	CertManager bool
-	// ChartRepository has every chart, in place of their makers' repositories.
+	// ChartRepository is a Helm repository to install every chart from. By default, each chart comes from its
+	// publisher.
 	ChartRepository string
-	// CRDs is the address of a copy of crd.yaml, in which {version} stands for the operator's.
+	// CRDs is the URL of a copy of the operator's crd.yaml. Shoal replaces {version} in it with the operator's
+	// version.
 	CRDs string
 }
 
-// Operator is TiDB Operator. A Kubernetes cluster has one, for all of its databases.
+// Operator is TiDB Operator. A Kubernetes cluster needs one, which runs all of its databases.
 type Operator struct {
 	pulumi.ResourceState
 
@@ -50,7 +53,7 @@ type Operator struct {
 	release, certManager pulumi.Resource
 }
 
-// NewOperator installs the definitions, then the chart.
+// NewOperator installs the operator's CRDs, and then its chart.
 func NewOperator(ctx *pulumi.Context, name string, args OperatorArgs, opts ...pulumi.ResourceOption) (*Operator, error) {
 	spec := args.Spec.Defaulted()
 	var problems problem.List

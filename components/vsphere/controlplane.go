@@ -27,41 +27,44 @@ import (
 // apiTimeout covers the API's move from one member to another.
 const apiTimeout = 5 * time.Minute
 
-// Balancer spreads connections over the API servers. An aws.APIBalancer is one.
+// Balancer spreads connections over the API servers. An aws.APIBalancer implements it.
 type Balancer interface {
-	// Address is the IPv4 address that clients connect to, at the spec's Endpoint.Port.
+	// Address is the IPv4 address that clients connect to. They use the port in the spec's Endpoint.Port.
 	Address() pulumi.StringOutput
-	// Attach declares a target, which listens on vspherespec.APIPort.
+	// Attach adds an API server as a target. The server listens on vspherespec.APIPort.
 	Attach(ctx *pulumi.Context, name string, address pulumi.StringInput, opts ...pulumi.ResourceOption) (pulumi.Resource, error)
 }
 
 // ControlPlaneArgs configures a ControlPlane.
 type ControlPlaneArgs struct {
-	// Environment is where the VMs go, and what they are cloned from.
+	// Environment says where the VMs go, and which template they are cloned from.
 	Environment *Environment
-	// KubernetesVersion is a minor version, such as "1.34", and must be the template's.
+	// KubernetesVersion is a minor version, such as "1.34". The template must have that version.
 	KubernetesVersion string
-	// Spec is the cluster's settings, which its pools share.
+	// Spec holds the cluster's settings. They apply to its pools too.
 	Spec vspherespec.Kubernetes
-	// Balancer is needed unless Spec has a VIP.
+	// Balancer provides the API's address. It is required unless Spec has a VIP.
 	Balancer Balancer
-	// ChartRepository has every chart, in place of their makers' repositories.
+	// ChartRepository is a Helm repository to install every chart from. By default, each chart comes from its
+	// publisher.
 	ChartRepository string
-	// DrainTimeout is for its own nodes, and those of a pool that has been removed. It defaults to 15 minutes.
+	// DrainTimeout is how long one control-plane node may take to drain. It also applies to the nodes of a pool that
+	// you remove. It defaults to 15 minutes.
 	DrainTimeout time.Duration
 	// Protect sets Pulumi's protect flag on the cluster's keys.
 	Protect bool
 }
 
-// ControlPlane is a cluster with no workers, with a CNI, the vSphere cloud provider and the CSI driver.
+// ControlPlane is a cluster that has no workers yet. It includes a CNI, the vSphere cloud provider and the CSI
+// driver.
 type ControlPlane struct {
 	pulumi.ResourceState
 
-	// ClusterName is unique to the stack.
+	// ClusterName is the cluster's name. No other stack has the same one.
 	ClusterName string
-	// Kubeconfig is an administrator's, and secret.
+	// Kubeconfig gives an administrator's access to the cluster. It is a secret output.
 	Kubeconfig pulumi.StringOutput
-	// Provider is for objects in the cluster.
+	// Provider lets you make objects of your own in the cluster.
 	Provider *kubernetes.Provider
 
 	run     *step.Run
@@ -82,7 +85,7 @@ type ControlPlane struct {
 	failure  error
 }
 
-// NewControlPlane makes a cluster. What depends on it starts once every member has joined.
+// NewControlPlane makes a cluster. Resources that depend on it wait until every control-plane VM has joined.
 func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
 	if args.Environment == nil {
 		return nil, step.Missing(name, "Environment")

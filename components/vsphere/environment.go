@@ -1,4 +1,4 @@
-// Package vsphere builds Kubernetes clusters on vSphere, with kubeadm and without SSH.
+// Package vsphere builds Kubernetes clusters on vSphere. It uses kubeadm, and needs no SSH.
 package vsphere
 
 import (
@@ -16,21 +16,21 @@ import (
 
 // EnvironmentArgs configures an Environment.
 type EnvironmentArgs struct {
-	// Spec is the place in vCenter, and the limits.
+	// Spec says where in vCenter the cluster goes, and limits its resources.
 	Spec vspherespec.Environment
-	// Password is that of the user in Spec. It is always kept secret.
+	// Password is the password of the vCenter user in Spec. Shoal always stores it as a secret.
 	Password pulumi.StringInput
-	// Tags become lines of every VM's notes.
+	// Tags are written into every VM's notes, one on each line.
 	Tags map[string]string
 	// Protect sets Pulumi's protect flag on the folder and the pool.
 	Protect bool
 }
 
-// Environment is a VM folder and a resource pool of its own, which confine a cluster.
+// Environment is the VM folder and the resource pool that hold one cluster's VMs.
 type Environment struct {
 	pulumi.ResourceState
 
-	// Folder is the folder's path in its datacenter, and ResourcePoolID the pool's ID.
+	// Folder is the folder's path in its datacenter. ResourcePoolID is the resource pool's ID.
 	Folder, ResourcePoolID pulumi.StringOutput
 
 	args       EnvironmentArgs
@@ -39,7 +39,7 @@ type Environment struct {
 	demand     vspherespec.Demand
 }
 
-// NewEnvironment makes the folder and the pool, with a provider of their own.
+// NewEnvironment makes the folder and the resource pool. It makes its own vSphere provider.
 func NewEnvironment(ctx *pulumi.Context, name string, args EnvironmentArgs, opts ...pulumi.ResourceOption) (*Environment, error) {
 	args.Spec = args.Spec.Defaulted()
 	e, spec := &Environment{args: args}, args.Spec

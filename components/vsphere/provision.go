@@ -16,34 +16,36 @@ import (
 	"github.com/shoal-iac/shoal/internal/site/vsphere"
 )
 
-// ProvisionArgs says which database to provide for, and where.
+// ProvisionArgs says which database to make resources for, and on which cluster.
 type ProvisionArgs struct {
 	// ControlPlane is the cluster that the database runs on.
 	ControlPlane *ControlPlane
 	// Operator is the cluster's TiDB Operator.
 	Operator *tidb.Operator
-	// Pools are those that Spec may name, by their Name.
+	// Pools are the shared pools that the database may run on. Spec refers to each by its Name.
 	Pools []*NodePool
 	// Name is the database's name in Kubernetes.
 	Name string
-	// Spec is written as in a stack file, and gets the same defaults. It cannot have DNS.
+	// Spec describes the database as a stack file does, and gets the same defaults. It must not set DNS.
 	Spec tidbspec.Cluster
-	// DrainTimeout is that of the dedicated pools.
+	// DrainTimeout is how long one dedicated node may take to drain.
 	DrainTimeout time.Duration
-	// LoadBalancers says that something serves the cluster's LoadBalancer Services. If it is nil,
-	// clients can reach the database only from inside the cluster.
+	// LoadBalancers says that you run something that provides LoadBalancer Services. If it is nil, clients can reach
+	// the database only from inside the cluster.
 	LoadBalancers *vspherespec.LoadBalancers
-	// ObjectStore holds the backups. Spec needs it for a backup or a restore.
+	// ObjectStore is where backups are kept. It is required if Spec has Backup or Restore.
 	ObjectStore *vspherespec.ObjectStore
-	// AccessKey and SecretKey open the ObjectStore.
+	// AccessKey and SecretKey are the credentials for ObjectStore.
 	AccessKey, SecretKey pulumi.StringInput
 }
 
-// Provision makes the dedicated NodePools and the StorageClasses that a database asks for, under
-// the names that a stack file gives them. Pass both results to [tidb.NewTidbCluster]: the option
-// has the database wait for all of it. opts apply to each component that is made.
+// Provision makes the dedicated NodePools and the StorageClasses that a database needs. It names them as a stack
+// file would, and applies opts to each.
 //
-// Like [NewNodePool], call it in the same order on every run.
+// Pass both results to [tidb.NewTidbCluster]. The second result makes the database wait for those resources.
+//
+// Keep the order of your calls to Provision and [NewNodePool] the same in every run. Shoal replaces VMs in that
+// order.
 func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceOption) (tidb.TidbClusterArgs, pulumi.ResourceOption, error) {
 	c := args.ControlPlane
 	if c == nil {

@@ -16,7 +16,8 @@ type StorageClassArgs struct {
 	Name string
 }
 
-// StorageClass gives virtual disks under the cluster's storage policy. They can grow, and outlive their claims.
+// StorageClass provides virtual disks that can grow. They use the cluster's storage policy. A disk is kept when
+// its claim is deleted.
 type StorageClass struct {
 	pulumi.ResourceState
 }

@@ -8,15 +8,16 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// Spec is the keys of a site that mean the same on every platform.
+// Spec holds the keys of a site that mean the same on every platform.
 type Spec struct {
 	// DrainTimeout is how long one node may take to drain.
 	DrainTimeout string `json:"drainTimeout,omitempty"`
-	// NodePools are by name. One must be untainted and on-demand, with at least one node.
+	// NodePools maps a name to each pool. System pods need one pool that has no taints, no spot nodes and at least one
+	// node.
 	NodePools map[string]nodespec.Pool `json:"nodePools,omitempty"`
-	// TidbOperator has the operator's versions.
+	// TidbOperator holds the settings of the site's TiDB Operator.
 	TidbOperator tidbspec.Operator `json:"tidbOperator,omitzero"`
-	// TidbClusters are databases, by name.
+	// TidbClusters maps a name to each database.
 	TidbClusters map[string]tidbspec.Cluster `json:"tidbClusters,omitempty"`
 }
 

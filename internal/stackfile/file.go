@@ -16,43 +16,45 @@ import (
 	"github.com/shoal-iac/shoal/internal/site"
 )
 
-// File is the keys of a stack file under "shoal:".
+// File holds the keys of a stack file that start with "shoal:".
 type File struct {
-	// Tags go on AWS resources, Auto Scaling groups, instances and load balancers, at most 40, but not on launch
-	// templates or EBS volumes. They become labels on GKE, and notes on VMs.
+	// Tags are put on AWS resources, including Auto Scaling groups, instances and load balancers. Launch templates and
+	// EBS volumes do not get them. On AWS you can have 40. On GKE they become labels, and on vSphere they go into each
+	// VM's notes.
 	Tags map[string]string `json:"tags,omitempty"`
-	// Protect sets Pulumi's protect flag on clusters, their keys, databases and their credentials.
+	// Protect sets Pulumi's protect flag on clusters and their keys, and on databases and their credentials.
 	Protect bool `json:"protect,omitempty"`
-	// Allow lists intended destruction, each entry as a path and an action.
+	// Allow lists the deletions and replacements that you permit. Each entry has a path and an action.
 	Allow []Allowance `json:"allow,omitempty"`
-	// Sources points at mirrors.
+	// Sources names mirrors to download from.
 	Sources Sources `json:"sources,omitzero"`
-	// Sites are Kubernetes clusters, by name.
+	// Sites maps a name to each Kubernetes cluster.
 	Sites map[string]Site `json:"sites,omitempty"`
 }
 
 // Allowance permits one deletion or replacement.
 type Allowance struct {
-	// Path is that in the refusal, such as "sites.west.tidbClusters.reports". Required.
+	// Path is the path that the preview's error gives, such as "sites.west.tidbClusters.reports". Required.
 	Path problem.Path `json:"path"`
-	// Action is what may happen to it. One of "delete" or "replace". Required.
+	// Action is what you permit at that path. One of "delete" or "replace". Required.
 	Action change.Impact `json:"action"`
 }
 
-// Sources points at mirrors. Unset, each thing comes from its makers.
+// Sources names mirrors to download from. By default, everything comes from its publisher.
 type Sources struct {
-	// Charts is one Helm repository with every chart in use: tidb-operator, cert-manager,
-	// aws-load-balancer-controller, cluster-autoscaler, local-static-provisioner, cilium and vsphere-cpi. Default: each chart's makers.
+	// Charts is the URL of one Helm repository to install every chart from. Shoal may need tidb-operator,
+	// cert-manager, aws-load-balancer-controller, cluster-autoscaler, local-static-provisioner, cilium and
+	// vsphere-cpi. Default: each chart's publisher.
 	Charts string `json:"charts,omitempty"`
-	// TidbCRDs is the address of the operator's crd.yaml, where {version} stands for its version. Default: the
-	// operator's repository.
+	// TidbCRDs is the URL of TiDB Operator's crd.yaml. Shoal replaces {version} in it with the operator's version.
+	// Default: the operator's repository.
 	TidbCRDs string `json:"tidbCrds,omitempty"`
 }
 
 // Site is one Kubernetes cluster and what runs on it.
 type Site struct {
-	// KubernetesVersion is a minor version in quotes, from "1.32" on EKS and "1.33" elsewhere. On GKE it is a floor.
-	// Every platform but OpenShift needs it.
+	// KubernetesVersion is a minor version, in quotes. EKS needs "1.32" or later, and GKE and vSphere need "1.33" or
+	// later. On GKE it is the oldest version that the cluster may run. An OpenShift site must not set it.
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// EKS puts the site on Amazon EKS.
 	EKS *awsspec.Block `json:"eks,omitempty"`

@@ -6,15 +6,15 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// APIBalancer is a network load balancer for a Kubernetes API that runs outside its VPC.
+// APIBalancer is a network load balancer for a Kubernetes API that runs outside the balancer's VPC.
 type APIBalancer struct {
 	Account
-	// VpcID is the VPC that is connected to the machines' network. Required.
+	// VpcID is the ID of the VPC that is connected to the VMs' network. Required.
 	VpcID string `json:"vpcId,omitempty"`
-	// SubnetID is a public subnet of that VPC. Required.
+	// SubnetID is the ID of a public subnet in that VPC. Required.
 	SubnetID string `json:"subnetId,omitempty"`
-	// AllowedCIDRs can reach the API, and must cover the public addresses of the deployer and of the nodes.
-	// Default: every address.
+	// AllowedCIDRs lists the ranges that can reach the API. They must include the public addresses of the deployer and
+	// of the nodes. Default: every address.
 	AllowedCIDRs []string `json:"allowedCidrs,omitempty"`
 }
 
@@ -37,7 +37,7 @@ func (b APIBalancer) Validate(at problem.Path, problems *problem.List) {
 	}
 }
 
-// TargetRanges are the only ones in which AWS accepts a target outside the VPC.
+// TargetRanges lists the ranges in which AWS accepts a target that is outside the VPC.
 func TargetRanges() []string {
 	return []string{"10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16"}
 }

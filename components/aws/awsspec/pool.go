@@ -11,20 +11,21 @@ import (
 	"github.com/shoal-iac/shoal/internal/rules/ec2facts"
 )
 
-// Pool is a node pool, with what its use implies.
+// Pool is a node pool on EKS. It also says how databases use the pool.
 type Pool nodespec.Assigned
 
-// Group is the fields of one managed node group that cannot change without replacing it.
+// Group describes one managed node group. Changing any of these fields replaces the group.
 type Group struct {
-	// Zones are those of its subnets.
+	// Zones are the zones of the group's subnets.
 	Zones []string `json:"zones"`
 	// Image is the AMI type.
 	Image string `json:"image"`
-	// Spot is the kind of capacity.
+	// Spot says that the group uses spot instances.
 	Spot bool `json:"spot,omitempty"`
-	// Role is an existing node role, or empty for the site's.
+	// Role is the ARN of an existing node role. It is empty if the group uses the site's role.
 	Role string `json:"role,omitempty"`
-	// Types is empty for a single type, which goes in the launch template, where it can change.
+	// Types lists the instance types of a group that has several. It is empty for a single type. A single type goes in
+	// the launch template, where it can change without a new group.
 	Types []string `json:"types,omitempty"`
 }
 

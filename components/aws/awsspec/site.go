@@ -15,59 +15,59 @@ type Block = Site
 // Site is the eks block of a stack file.
 type Site struct {
 	Account
-	// Zones are at least two, and better three. Required.
+	// Zones lists the site's availability zones. EKS needs two, and three are better. Required.
 	Zones []string `json:"zones,omitempty"`
 	// Vpc is the network.
 	Vpc Vpc `json:"vpc,omitzero"`
 	ControlPlane
-	// NodeGroupQuota is the account's limit of node groups per cluster, if AWS has raised it.
+	// NodeGroupQuota is how many node groups the account may have in one cluster. Set it if AWS has raised your quota.
 	NodeGroupQuota int `json:"nodeGroupQuota,omitempty"`
 }
 
 // Account says where, and as whom, a site is deployed.
 type Account struct {
-	// Region is that of everything in the site. Required.
+	// Region is the AWS region of everything in the site. Required.
 	Region string `json:"region,omitempty"`
-	// AccountID refuses credentials of any other account.
+	// AccountID is the ID of the AWS account. Shoal refuses credentials of any other account.
 	AccountID string `json:"accountId,omitempty"`
-	// AssumeRole is taken for every call, those made through the kubeconfig included.
+	// AssumeRole is the ARN of a role that Shoal uses for every call. The kubeconfig uses it too.
 	AssumeRole string `json:"assumeRole,omitempty"`
 }
 
-// Vpc is a new network (CIDR, NAT) or an existing one (ID, Subnets).
+// Vpc describes the network. Set CIDR and NAT for a new network. Set ID and Subnets for an existing one.
 type Vpc struct {
-	// CIDR is the range of a new VPC, /16 to /22. Zones a to g each own an eighth for the private subnet and a 64th
-	// for the public one.
+	// CIDR is the range of a new VPC, from /16 to /22. Each zone's private subnet gets an eighth of it, and its public
+	// subnet gets a 64th. Only zones a to g can be used.
 	CIDR string `json:"cidr,omitempty"`
-	// NAT is how many NAT gateways a new VPC has. One of "perZone" or "single".
+	// NAT says whether a new VPC has a NAT gateway in each zone, or one for all zones. One of "perZone" or "single".
 	NAT string `json:"nat,omitempty"`
-	// ID is that of an existing VPC, in place of a new one.
+	// ID is the ID of an existing VPC. Shoal then makes no new one.
 	ID string `json:"id,omitempty"`
-	// Subnets has, for each zone, the ID of an existing private subnet with a way out.
+	// Subnets maps each zone to the ID of a private subnet in the existing VPC. The subnets need outbound access.
 	Subnets map[string]string `json:"subnets,omitempty"`
 }
 
-// ControlPlane is the settings of an EKS cluster.
+// ControlPlane holds the settings of an EKS cluster.
 type ControlPlane struct {
-	// API says who can reach the Kubernetes API, and needs at least one of its lists.
+	// API says who can reach the Kubernetes API. Set at least one of its two lists.
 	API API `json:"api,omitzero"`
-	// Access admits IAM principals besides the deployer, each as a principal and a role under a name of your choice.
+	// Access admits IAM principals besides the deployer. Each entry has a name of your choice, a principal and a role.
 	Access map[string]Access `json:"access,omitempty"`
-	// EncryptionKey is the ARN of a KMS key for Kubernetes Secrets. Default: a new key.
+	// EncryptionKey is the ARN of the KMS key that encrypts Kubernetes Secrets. Default: a new key.
 	EncryptionKey string `json:"encryptionKey,omitempty"`
-	// Logs are the control plane's, in CloudWatch.
+	// Logs says which of the control plane's logs go to CloudWatch.
 	Logs Logs `json:"logs,omitzero"`
-	// IAM names roles and policies that exist.
+	// IAM names existing roles and policies to use.
 	IAM IAM `json:"iam,omitzero"`
-	// Addons are the versions of what every cluster needs.
+	// Addons sets the versions of the add-ons.
 	Addons Addons `json:"addons,omitzero"`
 }
 
 // API says who can reach the Kubernetes API. There is no public endpoint without PublicCIDRs.
 type API struct {
-	// PublicCIDRs can reach the public endpoint. Without them there is none.
+	// PublicCIDRs lists the ranges that can reach the public endpoint. If it is empty, there is no public endpoint.
 	PublicCIDRs []string `json:"publicCidrs,omitempty"`
-	// PrivateCIDRs can reach the private endpoint, besides the nodes.
+	// PrivateCIDRs lists the ranges that can reach the private endpoint. The nodes can always reach it.
 	PrivateCIDRs []string `json:"privateCidrs,omitempty"`
 }
 
@@ -75,45 +75,49 @@ type API struct {
 type Access struct {
 	// Principal is the ARN of an IAM role or user. Required.
 	Principal string `json:"principal"`
-	// Role is what it may do in the whole cluster. One of "admin", "edit" or "view". Required.
+	// Role says what the principal may do in the whole cluster. One of "admin", "edit" or "view". Required.
 	Role string `json:"role"`
 }
 
 // Logs says what the control plane sends to CloudWatch.
 type Logs struct {
-	// Types are from api, audit, authenticator, controllerManager and scheduler. An empty list sends nothing.
+	// Types lists the logs to send. The choices are api, audit, authenticator, controllerManager and scheduler. An
+	// empty list sends nothing.
 	Types []string `json:"types"`
-	// RetentionDays is one of CloudWatch's periods.
+	// RetentionDays is how long CloudWatch keeps the logs. It must be a period that CloudWatch offers.
 	RetentionDays int `json:"retentionDays,omitempty"`
 }
 
-// IAM names existing roles to use in place of new ones, and a boundary for the new ones.
+// IAM names existing roles to use instead of new ones. It can also set a permissions boundary on the new ones.
 type IAM struct {
 	// ClusterRole is the ARN of the control plane's role. Default: a new role.
 	ClusterRole string `json:"clusterRole,omitempty"`
 	// NodeRole is the ARN of the nodes' role. Default: a new role.
 	NodeRole string `json:"nodeRole,omitempty"`
-	// PermissionsBoundary is set on every role that Shoal makes.
+	// PermissionsBoundary is the ARN of a policy. Shoal sets it as the boundary of every role that it makes.
 	PermissionsBoundary string `json:"permissionsBoundary,omitempty"`
 }
 
-// Addons holds versions. An unset EKS add-on takes EKS's default at creation and at each upgrade
-// of the control plane, and stays there in between. The last three are chart versions.
+// Addons holds the versions of the add-ons. The first four are EKS add-ons, and the last three are Helm charts.
+//
+// If an EKS add-on has no version here, it gets EKS's default version when the cluster is created. It moves to the
+// new default at each upgrade of the control plane, and at no other time.
 type Addons struct {
-	// VpcCNI is the add-on's version. Default: EKS's, looked up once per Kubernetes version.
+	// VpcCNI is the version of the VPC CNI add-on. Default: EKS's default, looked up once for each Kubernetes version.
 	VpcCNI string `json:"vpcCni,omitempty"`
-	// KubeProxy is the add-on's version. Default: EKS's, likewise.
+	// KubeProxy is the version of the kube-proxy add-on. Default: EKS's default.
 	KubeProxy string `json:"kubeProxy,omitempty"`
-	// CoreDNS is the add-on's version. Default: EKS's, likewise.
+	// CoreDNS is the version of the CoreDNS add-on. Default: EKS's default.
 	CoreDNS string `json:"coreDns,omitempty"`
-	// EbsCSI is the add-on's version. Default: EKS's, likewise.
+	// EbsCSI is the version of the EBS CSI driver add-on. Default: EKS's default.
 	EbsCSI string `json:"ebsCsi,omitempty"`
-	// LoadBalancerController is the chart's version.
+	// LoadBalancerController is the chart version of the AWS Load Balancer Controller.
 	LoadBalancerController string `json:"loadBalancerController,omitempty"`
-	// ClusterAutoscaler is the chart's version. It is installed when a pool autoscales, and its image follows the
-	// cluster's minor.
+	// ClusterAutoscaler is the chart version of Cluster Autoscaler. Shoal installs it when a pool autoscales. Its
+	// image always matches the cluster's minor version.
 	ClusterAutoscaler string `json:"clusterAutoscaler,omitempty"`
-	// LocalProvisioner is the chart's version. It is installed when a database uses local disks.
+	// LocalProvisioner is the chart version of the local volume provisioner. Shoal installs it when a database uses
+	// local disks.
 	LocalProvisioner string `json:"localProvisioner,omitempty"`
 }
 

@@ -109,7 +109,8 @@ func skipsCNIMinor(old, now Site) change.Verdict {
 	return change.Verdict{}
 }
 
-// UpgradeImpact is the verdict on a new control plane version, where it is not a plain upgrade.
+// UpgradeImpact refuses a new control plane version that goes down, or that skips a minor. For any other version
+// it returns the zero Verdict.
 func UpgradeImpact(old, now string) change.Verdict {
 	switch step := versions.Minor(now) - versions.Minor(old); {
 	case step < 0:

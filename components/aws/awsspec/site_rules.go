@@ -67,7 +67,7 @@ func arnField(arn string, index int) string {
 	return ""
 }
 
-// Validate checks a defaulted network and its zones, which are at.zones and at.vpc.
+// Validate checks a defaulted network and its zones. It reports problems under at.vpc and at.zones.
 func (v Vpc) Validate(at problem.Path, region string, zones []string, problems *problem.List) {
 	if len(zones) < 2 {
 		problems.Add(at.Field("zones"), "EKS needs at least two zones; list three, such as [%[1]sa, %[1]sb, %[1]sc]", region)
@@ -185,7 +185,8 @@ func (a Addons) validate(at problem.Path, problems *problem.List) {
 	}
 }
 
-// ValidateVersion checks the control plane's version, which is at.kubernetesVersion, and what must follow it.
+// ValidateVersion checks the control plane's version, and checks that kube-proxy's version suits it. The two paths
+// say where to report a problem with each.
 func (c ControlPlane) ValidateVersion(at, kubeProxy problem.Path, version string, problems *problem.List) {
 	problems.Require(at, version, minorVersion, "a Kubernetes minor version", "1.35")
 	if !minorVersion.MatchString(version) {
@@ -213,7 +214,7 @@ func validateKey(at problem.Path, arn, region string, problems *problem.List) {
 	}
 }
 
-// ValidateTags checks tags against the strictest of the services that receive them.
+// ValidateTags checks tags against the strictest rules of the AWS services that receive them.
 func ValidateTags(at problem.Path, tags map[string]string, problems *problem.List) {
 	if len(tags) > mostTags {
 		problems.Add(at, "has %d tags; keep to %d, which leaves room for those of EKS", len(tags), mostTags)

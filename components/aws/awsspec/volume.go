@@ -6,23 +6,24 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// Volume is the settings of encrypted gp3 volumes. Zero means gp3's baseline, or the account's key.
+// Volume holds the settings of encrypted gp3 volumes. Every field is optional.
 type Volume struct {
-	// IOPS is that of each volume.
+	// IOPS is the IOPS of each volume. Zero means gp3's baseline.
 	IOPS int
-	// Throughput is in MiB/s.
+	// Throughput is each volume's throughput in MiB/s. Zero means gp3's baseline.
 	Throughput int
-	// EncryptionKey is the ARN of a KMS key, or empty for the account's.
+	// EncryptionKey is the ARN of a KMS key. If it is empty, the account's default key is used.
 	EncryptionKey string
 }
 
-// What every gp3 volume has.
+// Every gp3 volume has at least these IOPS and this throughput, in MiB/s.
 const (
 	BaselineIOPS       = 3000
 	BaselineThroughput = 125
 )
 
-// Validate checks the settings for volumes of the given size, or of any size if that is zero.
+// Validate checks the settings for volumes of gib GiB. If gib is zero, it skips the checks that depend on the
+// size.
 func (v Volume) Validate(at problem.Path, gib int, region string, problems *problem.List) {
 	iops := max(v.IOPS, BaselineIOPS)
 	if v.IOPS != 0 {

@@ -86,7 +86,7 @@ var tidbSysctls = map[string]string{
 	"vm.swappiness":                     "0",
 }
 
-// NodeSysctls are the pool's own, over those of its tuning.
+// NodeSysctls gives the sysctls that the nodes get. The pool's own sysctls override those of its tuning.
 func (p Pool) NodeSysctls() map[string]string {
 	if p.Tuning == "tidb" {
 		return plain.Union(tidbSysctls, p.Sysctls)

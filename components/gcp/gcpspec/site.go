@@ -17,7 +17,7 @@ type Block = Site
 // Site is the gke block of a stack file.
 type Site struct {
 	Project
-	// Zones are for nodes. The control plane is regional. Required.
+	// Zones lists the zones that nodes run in. The control plane always spans the region. Required.
 	Zones []string `json:"zones,omitempty"`
 	// Vpc is the network.
 	Vpc Vpc `json:"vpc,omitzero"`
@@ -26,55 +26,57 @@ type Site struct {
 
 // Project says where a site is deployed.
 type Project struct {
-	// ID is that of an existing project. Required.
+	// ID is the ID of an existing project. Required.
 	ID string `json:"project,omitempty"`
-	// Region is that of everything in the site. Required.
+	// Region is the region of everything in the site. Required.
 	Region string `json:"region,omitempty"`
 }
 
-// Vpc is a new network (CIDR), or an existing one of the same project (all of the rest).
+// Vpc describes the network. Set CIDR for a new network. Set all the other fields for an existing network in the
+// same project.
 type Vpc struct {
-	// CIDR is the range of a new network with Cloud NAT, /12 to /18.
+	// CIDR is the range of a new network, from /12 to /18. The network gets Cloud NAT.
 	CIDR string `json:"cidr,omitempty"`
-	// Network is the name of an existing network, which needs the next four keys.
+	// Network is the name of an existing network. With it, you must also set subnet, podRange, serviceRange and
+	// controlPlaneCidr.
 	Network string `json:"network,omitempty"`
-	// Subnet is the name of an existing subnet in it.
+	// Subnet is the name of an existing subnet in that network.
 	Subnet string `json:"subnet,omitempty"`
 	// PodRange names the subnet's secondary range for pods.
 	PodRange string `json:"podRange,omitempty"`
 	// ServiceRange names the subnet's secondary range for Services.
 	ServiceRange string `json:"serviceRange,omitempty"`
-	// ControlPlaneCIDR is a /28 that the network does not use.
+	// ControlPlaneCIDR is the control plane's range. It must be a /28 that the network does not use.
 	ControlPlaneCIDR string `json:"controlPlaneCidr,omitempty"`
 }
 
-// ControlPlane is the settings of a GKE cluster.
+// ControlPlane holds the settings of a GKE cluster.
 type ControlPlane struct {
-	// API has the authorised networks, and needs at least one of its lists.
+	// API says who can reach the Kubernetes API. Set at least one of its two lists.
 	API API `json:"api,omitzero"`
-	// ReleaseChannel sets the pace of GKE's upgrades. One of "rapid", "regular" or "stable".
+	// ReleaseChannel sets how soon GKE upgrades the cluster. One of "rapid", "regular" or "stable".
 	ReleaseChannel string `json:"releaseChannel,omitempty"`
-	// Maintenance is when GKE may upgrade.
+	// Maintenance says when GKE may upgrade the cluster.
 	Maintenance Maintenance `json:"maintenance,omitzero"`
-	// NodeServiceAccount is an existing account for the nodes. Default: a new account.
+	// NodeServiceAccount is the email address of an existing service account for the nodes. Default: a new account.
 	NodeServiceAccount string `json:"nodeServiceAccount,omitempty"`
 }
 
 // API says who can reach the Kubernetes API. There is no public endpoint without PublicCIDRs.
 type API struct {
-	// PublicCIDRs can reach the public endpoint. Without them the endpoint is private.
+	// PublicCIDRs lists the ranges that can reach the public endpoint. If it is empty, there is no public endpoint.
 	PublicCIDRs []string `json:"publicCidrs,omitempty"`
-	// PrivateCIDRs can reach the private endpoint.
+	// PrivateCIDRs lists the ranges that can reach the private endpoint.
 	PrivateCIDRs []string `json:"privateCidrs,omitempty"`
 }
 
-// Maintenance is the weekly windows in which GKE may upgrade the cluster by itself.
+// Maintenance describes the weekly windows in which GKE may upgrade the cluster automatically.
 type Maintenance struct {
-	// Days are spelled "mon" to "sun".
+	// Days lists the days that have a maintenance window. Write them as "mon" to "sun".
 	Days []string `json:"days,omitempty"`
-	// Start is a time of day in UTC, such as "02:00".
+	// Start is the time in UTC at which each window opens, such as "02:00".
 	Start string `json:"start,omitempty"`
-	// Hours is each window's length: at least 4, and 12 in a week.
+	// Hours is the length of each window, and must be at least 4. A week's windows must add up to at least 12 hours.
 	Hours int `json:"hours,omitempty"`
 }
 
@@ -107,14 +109,16 @@ func (c ControlPlane) Defaulted() ControlPlane {
 	return c
 }
 
-// Ranges are the parts of a new network.
+// Ranges are the address ranges that a new network is divided into.
 type Ranges struct {
 	// Nodes, Services, ControlPlane and Pods do not overlap.
 	Nodes, Services, ControlPlane, Pods netip.Prefix
 }
 
-// Ranges divides CIDR, and is zero unless that is valid. Pods get the upper half, and the rest
-// the first three sixteenths. A deployed cluster cannot move, so this can never change.
+// Ranges divides CIDR. It returns the zero value if CIDR is not valid. Pods get the upper half. Nodes, Services
+// and the control plane each get a place in the first three sixteenths.
+//
+// This division must never change, because a deployed cluster cannot change its ranges.
 func (v Vpc) Ranges() Ranges {
 	whole, err := netip.ParsePrefix(v.CIDR)
 	if err != nil || !whole.Addr().Is4() || whole.Bits() < widestBits || whole.Bits() > narrowestBits {

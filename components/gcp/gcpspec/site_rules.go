@@ -47,7 +47,7 @@ func (p Project) Validate(at problem.Path, problems *problem.List) {
 	problems.Require(at.Field("region"), p.Region, regionName, "a Google Cloud region", "us-central1")
 }
 
-// Validate checks a defaulted network and its zones, which are at.zones and at.vpc.
+// Validate checks a defaulted network and its zones. It reports problems under at.vpc and at.zones.
 func (v Vpc) Validate(at problem.Path, region string, zones []string, problems *problem.List) {
 	if len(zones) == 0 {
 		problems.Add(at.Field("zones"), "is missing; list three zones of the region, such as [%[1]s-a, %[1]s-b, %[1]s-c]", region)
@@ -141,7 +141,7 @@ func (a API) validate(at problem.Path, problems *problem.List) {
 
 var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
 
-// ValidateVersion checks the oldest version that a control plane may run.
+// ValidateVersion checks a kubernetesVersion, which on GKE is the oldest version that the control plane may run.
 func ValidateVersion(at problem.Path, version string, problems *problem.List) {
 	if strings.Count(version, ".") > 1 {
 		problems.Add(at, `%q names a patch, and the release channel picks those; write the minor version alone, like "1.35"`, version)
@@ -162,7 +162,7 @@ func ValidateKey(at problem.Path, key, region string, problems *problem.List) {
 	}
 }
 
-// Labels are the tags as resource labels, which have no capitals.
+// Labels converts tags to resource labels, which must be in lower case.
 func Labels(tags map[string]string) map[string]string {
 	labels := map[string]string{}
 	for key, value := range tags {

@@ -9,7 +9,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// The strategies of an upgrade.
+// These are the values of a pool's upgrade.strategy.
 const (
 	Surge     = "surge"
 	BlueGreen = "blueGreen"
@@ -53,8 +53,8 @@ func validateUpgrade(at problem.Path, u nodespec.Upgrade, problems *problem.List
 	}
 }
 
-// UpdateTimeout is the longest that one update of a valid pool can take. The provider's own 30
-// minutes would give up on the first node whose budget holds it, or in the middle of a soak.
+// UpdateTimeout is the longest time that one update of a valid pool can take. The provider's default of 30 minutes
+// is too short. It would expire during a soak, or while a disruption budget holds up one node.
 func (p Pool) UpdateTimeout() time.Duration {
 	const (
 		// GKE waits up to an hour for each node's pods.

@@ -94,7 +94,7 @@ func evicting(old, now Worker) change.Verdict {
 	return change.Verdict{}
 }
 
-// Compare gives the verdicts on an edited site and its workers.
+// Compare says what each edit to a site and its workers does.
 func (s Site) Compare(at problem.Path, old Site) []change.Change {
 	changes := SiteImpact().Compare(at, old, s)
 	for _, name := range plain.Keys(old.Workers, s.Workers) {

@@ -100,7 +100,7 @@ func dnsServer(text string) netip.AddrPort {
 	return server
 }
 
-// Resolvers are the DNS servers that the preflight of a valid site asks.
+// Resolvers lists the DNS servers that the preflight check queries. The site must be valid.
 func (s Site) Resolvers() []netip.AddrPort {
 	if s.Preflight.Resolver != "" {
 		return []netip.AddrPort{dnsServer(s.Preflight.Resolver)}
@@ -179,8 +179,8 @@ func multipleOf(amount nodespec.Quantity, mib int) bool {
 	return amount.MiB() > 0 && amount.Milli()%(mib<<20*1000) == 0
 }
 
-// Undersized reports whether a machine that has booted is below OpenShift's minimum. Its firmware
-// and kernel keep some of its memory, which is allowed for.
+// Undersized reports whether a running machine is smaller than OpenShift's minimum. It allows for the memory that
+// the firmware and the kernel keep for themselves.
 func Undersized(cpus, memoryMiB int) bool { return cpus < leastCPUs || memoryMiB < leastMemoryMiB*9/10 }
 
 func (w Worker) validateNode(at problem.Path, problems *problem.List) {

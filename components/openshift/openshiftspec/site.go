@@ -14,23 +14,25 @@ import (
 // Block is the sno block of a stack file. Prefer this name to Site: a site also has pools and databases.
 type Block = Site
 
-// Site is the sno block of a stack file: the workers of a cluster that exists.
+// Site is the sno block of a stack file. It describes the workers to add to an existing cluster.
 type Site struct {
-	// VSphere is where the workers' VMs are made, from a template of RHCOS. Only hosts that exist do without it.
+	// VSphere says where Shoal makes the workers' VMs. Its template must be RHCOS. Leave it out if every worker is an
+	// existing host.
 	VSphere *vspherespec.Placement `json:"vsphere,omitempty"`
 	// Gateway is the IPv4 address of the workers' default route. Required.
 	Gateway string `json:"gateway,omitempty"`
-	// Nameservers are the IPv4 addresses of the workers' DNS servers, which must know the cluster's names. Required.
+	// Nameservers are the IPv4 addresses of the workers' DNS servers. They must resolve the cluster's names. Required.
 	Nameservers []string `json:"nameservers,omitempty"`
-	// Workers are the machines to join, by the names that their nodes get.
+	// Workers lists the machines to join. Each key becomes the name of a node.
 	Workers map[string]Worker `json:"workers,omitempty"`
 	// MaxWorkers is the most workers that the site may have. OpenShift is tested with up to two.
 	MaxWorkers int `json:"maxWorkers,omitempty"`
-	// IngressLoadBalancer says that a load balancer sends *.apps to every node, so the router may run on any.
+	// IngressLoadBalancer says that your load balancer sends *.apps to every node. The router may then run on any
+	// node.
 	IngressLoadBalancer bool `json:"ingressLoadBalancer,omitempty"`
 	// JoinTimeout is how long a worker may take from its boot until it is ready.
 	JoinTimeout string `json:"joinTimeout,omitempty"`
-	// Preflight steers the checks that run before a worker is added.
+	// Preflight configures the checks that run before a worker is added.
 	Preflight Preflight `json:"preflight,omitzero"`
 }
 
@@ -38,9 +40,9 @@ type Site struct {
 type Worker struct {
 	// Address is the static IPv4 address with its prefix length, such as "192.0.2.21/24". Required.
 	Address string `json:"address,omitempty"`
-	// Existing marks a host that you boot yourself, with the Ignition that Shoal exports.
+	// Existing marks a host that you boot yourself. Boot it with the Ignition config that Shoal exports.
 	Existing bool `json:"existing,omitempty"`
-	// Interface names the network interface that gets the address. A host with several needs it.
+	// Interface names the network interface that gets the address. Set it if the host has more than one.
 	Interface string `json:"interface,omitempty"`
 	// CPUs is the number of a VM's virtual CPUs.
 	CPUs int `json:"cpus,omitempty"`
@@ -56,19 +58,21 @@ type Worker struct {
 
 // Disk is a VM's root disk.
 type Disk struct {
-	// Size is a whole number of gibibytes, and no less than the template's.
+	// Size is the size of a VM's disk, in whole gibibytes. It cannot be smaller than the template's disk.
 	Size nodespec.Quantity `json:"size,omitempty"`
 }
 
-// Preflight steers the checks.
+// Preflight configures the checks that run before a worker is added.
 type Preflight struct {
-	// Skip names the checks to leave out, from "version", "topology", "dns", "worker-size" and "pod-capacity".
+	// Skip lists the checks to leave out. The checks are "version", "topology", "dns", "worker-size" and
+	// "pod-capacity".
 	Skip []string `json:"skip,omitempty"`
-	// Resolver is the address, with a port unless that is 53, of a DNS server to ask in place of the nameservers.
+	// Resolver is the address of a DNS server for the dns check to query instead of the nameservers. Add the port
+	// unless it is 53.
 	Resolver string `json:"resolver,omitempty"`
 }
 
-// The names of the preflight checks.
+// These are the names of the preflight checks.
 const (
 	CheckVersion     = "version"
 	CheckTopology    = "topology"
@@ -77,7 +81,7 @@ const (
 	CheckPodCapacity = "pod-capacity"
 )
 
-// Runs reports whether a check is not skipped.
+// Runs reports whether the named check will run.
 func (p Preflight) Runs(check string) bool { return !slices.Contains(p.Skip, check) }
 
 // testedWorkers is the most that Red Hat tests one control-plane node with.
@@ -97,7 +101,7 @@ func (s Site) Defaulted() Site {
 	return s
 }
 
-// HasVMs reports whether any worker is one that Shoal makes.
+// HasVMs reports whether any worker is a VM that Shoal makes.
 func (s Site) HasVMs() bool {
 	return slices.ContainsFunc(plain.Keys(s.Workers), func(name string) bool { return !s.Workers[name].Existing })
 }

@@ -6,29 +6,30 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 )
 
-// Cluster is one database. A Version alone gives 3 PD, 3 TiKV and 2 TiDB.
+// Cluster is one database. If you set only Version, it has 3 PD, 3 TiKV and 2 TiDB replicas.
 type Cluster struct {
 	// Version is a TiDB release, such as "v8.5.7". Required.
 	Version string `json:"version,omitempty"`
-	// ImageRegistry is put before every image, as in REGISTRY/pingcap/tikv.
+	// ImageRegistry is a registry to pull every image from. Shoal puts it before each image's name, as in
+	// REGISTRY/pingcap/tikv.
 	ImageRegistry string `json:"imageRegistry,omitempty"`
-	// AllowedCIDRs can reach the load balancers. Default: the site's network.
+	// AllowedCIDRs lists the ranges that can reach the database's load balancers. Default: the site's network.
 	AllowedCIDRs []string `json:"allowedCidrs,omitempty"`
 	// ReadyTimeout is how long an update waits for an edit or a restore to finish.
 	ReadyTimeout string `json:"readyTimeout,omitempty"`
 
-	// PD places the data, and has 3 replicas by default.
+	// PD decides where the data is stored. It has 3 replicas by default.
 	PD Component `json:"pd,omitzero"`
-	// TiKV stores the rows, and has 3 replicas by default.
+	// TiKV stores the rows. It has 3 replicas by default.
 	TiKV Component `json:"tikv,omitzero"`
-	// TiDB answers SQL, and has 2 replicas by default.
+	// TiDB answers SQL queries. It has 2 replicas by default.
 	TiDB Component `json:"tidb,omitzero"`
-	// TiFlash adds a columnar copy, with 2 replicas by default.
+	// TiFlash adds a columnar copy of the data. It has 2 replicas by default.
 	TiFlash *Component `json:"tiflash,omitempty"`
-	// TiCDC adds change feeds, with 2 replicas by default.
+	// TiCDC adds change feeds. It has 2 replicas by default.
 	TiCDC *Component `json:"ticdc,omitempty"`
-	// TiProxy keeps connections open while TiDB restarts, with 2 replicas by default. With tls.clients it needs
-	// tls.internal.
+	// TiProxy keeps clients' connections open while TiDB restarts. It has 2 replicas by default. If you set
+	// tls.clients, it also needs tls.internal.
 	TiProxy *Proxy `json:"tiproxy,omitempty"`
 
 	// Monitoring adds Prometheus and Grafana.
@@ -39,66 +40,70 @@ type Cluster struct {
 	Restore *Restore `json:"restore,omitempty"`
 	// TLS encrypts connections.
 	TLS TLS `json:"tls,omitzero"`
-	// DNS gives the load balancer a name that stays.
+	// DNS gives the load balancer a fixed name.
 	DNS *DNS `json:"dns,omitempty"`
-	// Patch is merged into the TidbCluster's spec and metadata. Keys that have a setting of their own, or that would
-	// keep edits from landing, are refused.
+	// Patch is merged into the spec and metadata of the TidbCluster object. Shoal refuses a key that has a setting of
+	// its own. It also refuses a key that could lose data or stop edits from taking effect.
 	Patch map[string]any `json:"patch,omitempty"`
 }
 
-// Workload says where pods run, and with what. It has Nodes or Pool, not both.
+// Workload says where a component's pods run, and what resources they get. Set Nodes or Pool, but not both.
 type Workload struct {
-	// Nodes are dedicated and tainted, one for each replica.
+	// Nodes describes the component's dedicated nodes. There is one node for each replica, and it is tainted to keep
+	// other pods off.
 	Nodes *nodespec.Machine `json:"nodes,omitempty"`
-	// Pool names one of the site's pools to share, in place of nodes.
+	// Pool names one of the site's pools to run on, instead of dedicated nodes.
 	Pool string `json:"pool,omitempty"`
-	// Resources are each pod's request and limit.
+	// Resources sets each pod's CPU and memory.
 	Resources Resources `json:"resources,omitzero"`
-	// Storage is each pod's volume, for PD, TiKV, TiFlash and monitoring.
+	// Storage describes each pod's volume. Only PD, TiKV, TiFlash and monitoring have volumes.
 	Storage Storage `json:"storage,omitzero"`
 }
 
 // Component is PD, TiKV, TiDB, TiFlash or TiCDC.
 type Component struct {
-	// Replicas never share a node, and zones differ by at most one. Default: by component.
+	// Replicas is the number of pods. No two of them share a node, and they are spread evenly over the zones. Default:
+	// depends on the component.
 	Replicas *int `json:"replicas,omitempty"`
 	Workload
-	// Config is the component's TOML file, as nested maps.
+	// Config holds the settings of the component's TOML file. Write them as nested maps.
 	Config map[string]any `json:"config,omitempty"`
 }
 
-// Proxy is TiProxy, which has releases of its own.
+// Proxy is the TiProxy component. TiProxy is released separately from TiDB, so it has its own version.
 type Proxy struct {
 	Component
-	// Version is TiProxy's own. Default: v1.3.2.
+	// Version is the version of TiProxy, which is released separately from TiDB. Default: v1.3.2.
 	Version string `json:"version,omitempty"`
 }
 
-// Resources is both the request and the limit of each pod.
+// Resources sets each pod's CPU and memory. Each amount is both the request and the limit.
 type Resources struct {
-	// CPU is both request and limit. Default: the whole node, or by component on a shared pool.
+	// CPU is each pod's CPU request and limit. On a shared pool, the default depends on the component. Default: all of
+	// a dedicated node.
 	CPU nodespec.Quantity `json:"cpu,omitempty"`
-	// Memory is both request and limit. Default: the whole node, or by component on a shared pool.
+	// Memory is each pod's memory request and limit. On a shared pool, the default depends on the component. Default:
+	// all of a dedicated node.
 	Memory nodespec.Quantity `json:"memory,omitempty"`
 }
 
 // Storage is each pod's volume.
 type Storage struct {
-	// Size is in binary units, such as "500Gi". Default: by component.
+	// Size is the size of each volume in binary units, such as "500Gi". Default: depends on the component.
 	Size nodespec.Quantity `json:"size,omitempty"`
-	// IOPS is that of a gp3 volume. Default: by component.
+	// IOPS is the IOPS of each gp3 volume, on EKS. Default: depends on the component.
 	IOPS int `json:"iops,omitempty"`
-	// Throughput is that of a gp3 volume, in MiB/s. Default: by component.
+	// Throughput is the throughput of each gp3 volume in MiB/s, on EKS. Default: depends on the component.
 	Throughput int `json:"throughput,omitempty"`
-	// EncryptionKey is a KMS key of your own. Default: the cloud's.
+	// EncryptionKey is your own KMS key to encrypt the volumes with. Default: the cloud's key.
 	EncryptionKey string `json:"encryptionKey,omitempty"`
 	// Class names an existing storage class. Default: a new class.
 	Class string `json:"class,omitempty"`
-	// Local puts TiKV on its nodes' own disks, which are lost with the node.
+	// Local keeps TiKV's data on its nodes' own disks. The data on a disk is lost when its node is replaced.
 	Local bool `json:"local,omitempty"`
 }
 
-// Monitoring is Prometheus and Grafana, and optionally the TiDB dashboard beside them.
+// Monitoring runs Prometheus and Grafana. It can also run the TiDB dashboard.
 type Monitoring struct {
 	Workload
 	// RetentionDays is how long Prometheus keeps samples.
@@ -109,17 +114,17 @@ type Monitoring struct {
 	Expose bool `json:"expose,omitempty"`
 	// Alertmanager is the host:port that alerts are sent to.
 	Alertmanager string `json:"alertmanager,omitempty"`
-	// RemoteWrite are URLs that samples are also sent to, without credentials.
+	// RemoteWrite lists URLs that Prometheus also sends its samples to. They cannot contain credentials.
 	RemoteWrite []string `json:"remoteWrite,omitempty"`
 }
 
-// Backup is scheduled snapshots.
+// Backup takes snapshots on a schedule.
 type Backup struct {
-	// Schedule is a cron expression, in UTC.
+	// Schedule says when snapshots are taken. It is a cron expression in UTC.
 	Schedule string `json:"schedule,omitempty"`
-	// RetentionDays must cover the longest pause in the schedule.
+	// RetentionDays is how long backups are kept. It must cover the longest gap between two snapshots.
 	RetentionDays int `json:"retentionDays,omitempty"`
-	// Log also streams changes, for restoring to a point in time.
+	// Log also backs up every change continuously, so that you can restore to a point in time.
 	Log bool `json:"log,omitempty"`
 	// Bucket names an existing bucket, in the site's region. Default: a new bucket.
 	Bucket string `json:"bucket,omitempty"`
@@ -129,21 +134,21 @@ type Backup struct {
 type Restore struct {
 	// Snapshot is the s3:// or gs:// address of one snapshot.
 	Snapshot string `json:"snapshot,omitempty"`
-	// Log is the address of a log backup, which is replayed on the snapshot.
+	// Log is the address of a log backup. Its changes are replayed after the snapshot is restored.
 	Log string `json:"log,omitempty"`
-	// Time is the quoted RFC 3339 moment at which that replay ends.
+	// Time is the point in time at which that replay stops. Write it in RFC 3339 format, in quotes.
 	Time string `json:"time,omitempty"`
-	// Region is that of a bucket in S3. Default: the site's.
+	// Region is the region of the S3 bucket to restore from. Default: the site's region.
 	Region string `json:"region,omitempty"`
 }
 
 // TLS says which connections are encrypted.
 type TLS struct {
-	// Internal encrypts between components.
+	// Internal encrypts the connections between components.
 	Internal bool `json:"internal,omitempty"`
 	// Clients offers TLS to MySQL clients.
 	Clients bool `json:"clients,omitempty"`
-	// ExtraNames are further host names or addresses on the certificate that clients see.
+	// ExtraNames lists more host names or addresses to put on the certificate that clients see.
 	ExtraNames []string `json:"extraNames,omitempty"`
 }
 
@@ -151,16 +156,17 @@ type TLS struct {
 type DNS struct {
 	// Name is the whole host name. Required.
 	Name string `json:"name,omitempty"`
-	// ZoneID is an existing zone: its ID in Route 53, or its name in Cloud DNS. Required.
+	// ZoneID identifies an existing zone. In Route 53 it is the zone's ID, and in Cloud DNS it is the zone's name.
+	// Required.
 	ZoneID string `json:"zoneId,omitempty"`
 }
 
-// Operator is the settings of a site's TiDB Operator.
+// Operator holds the settings of a site's TiDB Operator.
 type Operator struct {
-	// Version is a 1.6 release.
+	// Version is the version of TiDB Operator. It must be a 1.6 release.
 	Version string `json:"version,omitempty"`
-	// ImageRegistry is put before the images of the operator and cert-manager.
+	// ImageRegistry is a registry to pull the images of the operator and cert-manager from.
 	ImageRegistry string `json:"imageRegistry,omitempty"`
-	// CertManagerVersion is installed where a database uses TLS.
+	// CertManagerVersion is the version of cert-manager. Shoal installs cert-manager when a database uses TLS.
 	CertManagerVersion string `json:"certManagerVersion,omitempty"`
 }

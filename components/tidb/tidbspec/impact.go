@@ -46,7 +46,8 @@ func ClusterImpact() change.Table[Cluster] {
 	}
 }
 
-// Compare gives the verdicts on an edited cluster, but for those on its nodes.
+// Compare says what each edit to a cluster does. It leaves out edits to the dedicated nodes, which each platform
+// judges.
 func (c Cluster) Compare(at problem.Path, old Cluster) []change.Change {
 	var changes []change.Change
 	for _, one := range ClusterImpact().Compare(at, old, c) {
@@ -111,7 +112,7 @@ func (p Part) removal() change.Verdict {
 	return change.Verdict{Impact: change.Delete, Reason: "it has no pods left", LosesNoData: true}
 }
 
-// Downgrade is the refusal of an older version, or the zero Verdict.
+// Downgrade refuses a wanted version that is older than the running one. Otherwise it returns the zero Verdict.
 func Downgrade(running, wanted string) change.Verdict {
 	if versions.Older(wanted, running) {
 		return change.Is(change.Refused, "the cluster has run %s and TiDB cannot be downgraded, not even by a patch; keep %[1]s, or %s", running, viaRestore)

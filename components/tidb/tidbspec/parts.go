@@ -7,10 +7,10 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
-// Role is a part's key in the stack file.
+// Role names one part of a database. It is that part's key in the stack file.
 type Role string
 
-// The parts of a cluster that run pods.
+// These are the parts of a cluster that run pods.
 const (
 	PD      Role = "pd"
 	TiKV    Role = "tikv"
@@ -24,7 +24,8 @@ const (
 // HasVolumes reports whether the role's pods keep data.
 func (r Role) HasVolumes() bool { return r == PD || r == TiKV || r == TiFlash || r == Monitor }
 
-// Part is one role of a cluster. Its pointers lead into the cluster.
+// Part is one component of a cluster, or its monitoring. Its pointers point into the Cluster, so a change through
+// them changes the Cluster.
 type Part struct {
 	// Role says which part it is.
 	Role Role
@@ -41,7 +42,7 @@ func (p Part) Replicas() int {
 	return *p.Component.Replicas
 }
 
-// Parts lists the roles that the cluster has.
+// Parts lists the parts that the cluster has.
 func (c *Cluster) Parts() []Part {
 	var parts []Part
 	add := func(role Role, component *Component) {
@@ -63,7 +64,7 @@ func (c *Cluster) Parts() []Part {
 	return parts
 }
 
-// Part finds one role.
+// Part finds the part with the given role.
 func (c *Cluster) Part(role Role) (Part, bool) {
 	for _, part := range c.Parts() {
 		if part.Role == role {
@@ -114,8 +115,8 @@ func (c Cluster) Defaulted() Cluster {
 	return c
 }
 
-// Portable is a copy without the keys that ask a cloud for something: nodes, pools, kinds of
-// volume, a bucket and a DNS record. It is what the TidbCluster component takes.
+// Portable is a copy without the keys that ask for cloud resources. Those keys are the nodes, the pools, the kinds
+// of volume, the bucket and the DNS record. The TidbCluster component takes such a copy.
 func (c Cluster) Portable() Cluster {
 	c = plain.Clone(c)
 	for _, part := range c.Parts() {
@@ -135,19 +136,20 @@ func (o Operator) Defaulted() Operator {
 	return o
 }
 
-// Placement is what a platform provides for one role.
+// Placement says where one part's pods run, and which storage class they use.
 type Placement struct {
-	// NodeSelector picks the nodes, and may be empty.
+	// NodeSelector selects the nodes. It may be empty.
 	NodeSelector map[string]string
-	// Taints are tolerated.
+	// Taints lists the nodes' taints, which the pods will tolerate.
 	Taints []nodespec.Taint
-	// StorageClass is for the roles that have volumes.
+	// StorageClass names the class of the part's volumes. Only parts with volumes need it.
 	StorageClass string
 	// AllowedSysctls are the unsafe sysctls that the nodes' kubelets allow.
 	AllowedSysctls []string
-	// Zoneless nodes have no zone label, so pods are spread over hosts alone.
+	// Zoneless says that the nodes have no zone label. The pods are then spread only over hosts.
 	Zoneless bool
 }
 
-// ListenQueueSysctl is raised in TiDB's pods where their placement allows it.
+// ListenQueueSysctl is the sysctl for the length of the listen queue. TiDB's pods raise it if their Placement has
+// it in AllowedSysctls.
 const ListenQueueSysctl = "net.core.somaxconn"

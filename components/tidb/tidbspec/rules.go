@@ -192,7 +192,8 @@ func (r *Restore) validate(at problem.Path, problems *problem.List) {
 	}
 }
 
-// ValidateStore keeps a restore to the object store, "s3://" or "gs://", where the pods have an identity.
+// ValidateStore refuses a restore from another cloud, where the pods have no identity. scheme is "s3://" or
+// "gs://", whichever the site uses.
 func (r *Restore) ValidateStore(at problem.Path, scheme string, problems *problem.List) {
 	if r == nil {
 		return
@@ -204,7 +205,8 @@ func (r *Restore) ValidateStore(at problem.Path, scheme string, problems *proble
 	}
 }
 
-// RefuseExposure reports the keys that need a load balancer, where there are none. why ends in the remedy.
+// RefuseExposure reports each key that needs a load balancer. Call it for a site that has no load balancers. why
+// gives the reason, and ends with what to do.
 func (c Cluster) RefuseExposure(at problem.Path, why string, problems *problem.List) {
 	if len(c.AllowedCIDRs) > 0 {
 		problems.Add(at.Field("allowedCidrs"), "has no effect, as %s", why)

@@ -12,11 +12,11 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// Placement says where VMs are made, and from what. All that it names must exist.
+// Placement says where VMs are made, and from which template. Everything that it names must already exist.
 type Placement struct {
 	// VCenter is the server that manages the VMs.
 	VCenter VCenter `json:"vcenter,omitzero"`
-	// Datacenter is the name of the datacenter that has all of the rest. Required.
+	// Datacenter is the name of the datacenter that holds the cluster, datastore, network and template. Required.
 	Datacenter string `json:"datacenter,omitempty"`
 	// Cluster is the name of the compute cluster that runs the VMs. Required.
 	Cluster string `json:"cluster,omitempty"`
@@ -28,9 +28,9 @@ type Placement struct {
 	Template string `json:"template,omitempty"`
 }
 
-// VCenter is a server and an account on it. The password is a secret of its own.
+// VCenter is a vCenter server and an account on it. The account's password is set separately, as a secret.
 type VCenter struct {
-	// Server is a host name or address, with a port unless that is 443. Required.
+	// Server is vCenter's host name or address. Add the port unless it is 443. Required.
 	Server string `json:"server,omitempty"`
 	// User is the account's name with its domain, such as "shoal@vsphere.local". Required.
 	User string `json:"user,omitempty"`
@@ -38,7 +38,7 @@ type VCenter struct {
 	Insecure bool `json:"insecure,omitempty"`
 }
 
-// HostPort divides a valid Server.
+// HostPort splits Server into a host and a port. Server must be valid.
 func (v VCenter) HostPort() (host string, port int) {
 	host, digits, err := net.SplitHostPort(v.Server)
 	if err != nil {

@@ -9,16 +9,17 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// Pool is a node pool, with what its use implies.
+// Pool is a node pool on vSphere. It also says how databases use the pool.
 type Pool nodespec.Assigned
 
-// What every kubelet keeps back for itself and the system. The static CPU policy needs some.
+// Every kubelet reserves this much for itself and the system. The static CPU policy needs such a reservation.
 const (
 	ReservedMilliCPU = 200
 	ReservedMiB      = 1024
 )
 
-// DefaultedHardware is a copy with the given size where it has none, and cores per socket to match.
+// DefaultedHardware is a copy with the defaults filled in. cpus and memory are the default size. The default
+// number of cores in a socket follows from the number of CPUs.
 func DefaultedHardware(h nodespec.Hardware, cpus int, memory nodespec.Quantity) nodespec.Hardware {
 	h.CPUs, h.Memory = cmp.Or(h.CPUs, cpus), h.Memory.Or(memory)
 	for cores := 8; h.CoresPerSocket == 0; cores-- {
@@ -36,7 +37,8 @@ func DefaultedMachine(m nodespec.Machine) nodespec.Machine {
 	return m
 }
 
-// Room is what pods can ask of one node, after the kernel, the reservations and the daemons. It errs low.
+// Room estimates the CPU and memory that pods can request on one node. It subtracts what the kernel, the kubelet
+// and the daemons use. The estimate is on the low side.
 func Room(h nodespec.Hardware) (milliCPU, mib int) {
 	const daemonMilliCPU, daemonMiB = 300, 700
 	return h.CPUs*1000 - ReservedMilliCPU - daemonMilliCPU, h.Memory.MiB()*96/100 - ReservedMiB - daemonMiB
@@ -102,20 +104,20 @@ func validateDisk(at problem.Path, size nodespec.Quantity, problems *problem.Lis
 // Demand is the memory that a site's VMs need, in MiB.
 type Demand struct{ total, largest int }
 
-// Add counts more VMs.
+// Add adds count VMs of the given size to the demand.
 func (d *Demand) Add(count int, each nodespec.Hardware) {
 	if count > 0 {
 		d.total, d.largest = d.total+count*each.Memory.MiB(), max(d.largest, each.Memory.MiB())
 	}
 }
 
-// GiB is the demand with room for one replacement, rounded up.
+// GiB is the memory for all the VMs plus one more of the largest, rounded up to whole GiB.
 func (d Demand) GiB() int { return (d.total + d.largest + 1023) >> 10 }
 
-// Exceeds reports whether the limits lack room for the VMs and one replacement.
+// Exceeds reports whether the memory limit is too low for all the VMs plus one more of the largest.
 func (d Demand) Exceeds(limits Limits) bool { return d.total+d.largest > limits.Memory.MiB() }
 
-// Validate refuses a demand past the limit at the path, as vSphere would start the VMs and then swap them.
+// Validate refuses a demand that exceeds the limit. vSphere would start such VMs, and then swap their memory.
 func (d Demand) Validate(at problem.Path, limits Limits, problems *problem.List) {
 	if d.Exceeds(limits) && !problems.Has(at) {
 		problems.Add(at, `is %s, and the VMs need %dGi with room for one replacement, so vSphere would swap them; raise it to "%[2]dGi", or use fewer or smaller VMs`, limits.Memory, d.GiB())

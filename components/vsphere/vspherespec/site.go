@@ -10,7 +10,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
-// The forms of boot data.
+// These are the values of bootstrap. Each is a format of boot data.
 const (
 	Ignition  = "ignition"
 	CloudInit = "cloud-init"
@@ -26,118 +26,128 @@ type Block = Site
 type Site struct {
 	Environment
 	Kubernetes
-	// LoadBalancers says that something you run, such as MetalLB, serves LoadBalancer Services. Without it, databases
-	// are reached only from inside the cluster.
+	// LoadBalancers says that you run something that provides LoadBalancer Services, such as MetalLB. Without it,
+	// clients can reach a database only from inside the cluster.
 	LoadBalancers *LoadBalancers `json:"loadBalancers,omitempty"`
 	// ObjectStore is the S3-compatible store for the databases' backups.
 	ObjectStore *ObjectStore `json:"objectStore,omitempty"`
 }
 
-// Environment is a site's own folder and resource pool, and where they are.
+// Environment says where a site's folder and resource pool are made, and limits the pool.
 type Environment struct {
 	Placement
-	// Folder is the existing VM folder in which the site's is made, such as "Workloads". Default: the datacenter's own.
+	// Folder is an existing VM folder, such as "Workloads". Shoal makes the site's folder inside it. Default: the
+	// datacenter's root folder.
 	Folder string `json:"folder,omitempty"`
-	// ResourcePool is the existing pool in which the site's is made, as a path in the cluster. Default: the cluster's own.
+	// ResourcePool is the path of an existing resource pool in the compute cluster. Shoal makes the site's pool inside
+	// it. Default: the cluster's root pool.
 	ResourcePool string `json:"resourcePool,omitempty"`
-	// Limits bound what all of the site's VMs use together.
+	// Limits caps the resources that all of the site's VMs use together.
 	Limits Limits `json:"limits,omitzero"`
 }
 
-// Limits are those of a resource pool.
+// Limits caps the resources of a resource pool.
 type Limits struct {
-	// CPUMHz is the most CPU time, in megahertz.
+	// CPUMHz is the most CPU that the site's VMs may use together, in megahertz.
 	CPUMHz int `json:"cpuMHz,omitempty"`
-	// Memory must hold every VM, and one more of the largest.
+	// Memory is the most memory that the site's VMs may use together. It must be enough for every VM, plus one more of
+	// the largest.
 	Memory nodespec.Quantity `json:"memory,omitempty"`
 }
 
-// Kubernetes is the settings of a cluster and of all its nodes.
+// Kubernetes holds the settings of a cluster and of all its nodes.
 type Kubernetes struct {
 	// Bootstrap is the form of boot data that the template reads. One of "ignition" or "cloud-init".
 	Bootstrap string `json:"bootstrap,omitempty"`
-	// TemplateVersion is the template's Kubernetes, such as "v1.34.3". Default: the one in the template's name.
+	// TemplateVersion is the version of Kubernetes in the template, such as "v1.34.3". Default: the version in the
+	// template's name.
 	TemplateVersion string `json:"templateVersion,omitempty"`
-	// SSHAuthorizedKeys can log in as the template's default user. Shoal adds no key of its own.
+	// SSHAuthorizedKeys lists the public keys that can log in as the template's default user. Shoal adds no key of its
+	// own.
 	SSHAuthorizedKeys []string `json:"sshAuthorizedKeys,omitempty"`
-	// Subnet describes the network to VMs with static addresses.
+	// Subnet holds the network settings for VMs that have static addresses.
 	Subnet *Subnet `json:"subnet,omitempty"`
-	// PodCIDR is the range of pods' addresses, of which each node takes a /24.
+	// PodCIDR is the range of the pods' addresses. Each node takes a /24 of it.
 	PodCIDR string `json:"podCidr,omitempty"`
 	// ServiceCIDR is the range of Services' addresses.
 	ServiceCIDR string `json:"serviceCidr,omitempty"`
-	// StoragePolicy is the VM storage policy of volumes. Without one, they go on any shared datastore that the user may write to.
+	// StoragePolicy names the VM storage policy for volumes. Without one, volumes go on any shared datastore that the
+	// vCenter user can write to.
 	StoragePolicy string `json:"storagePolicy,omitempty"`
-	// ControlPlane is the VMs that run the Kubernetes API and etcd.
+	// ControlPlane describes the VMs that run the Kubernetes API and etcd.
 	ControlPlane ControlPlane `json:"controlPlane,omitzero"`
 	// Endpoint is the address of the Kubernetes API. Required.
 	Endpoint Endpoint `json:"endpoint,omitzero"`
-	// Addons are the versions and sources of what every cluster needs.
+	// Addons sets the versions and sources of the add-ons.
 	Addons Addons `json:"addons,omitzero"`
 }
 
-// Subnet is what DHCP would otherwise tell a VM.
+// Subnet holds the network settings that a VM would otherwise get from DHCP.
 type Subnet struct {
 	// CIDR is the network's range. Required.
 	CIDR string `json:"cidr,omitempty"`
-	// Gateway is the default route. Required.
+	// Gateway is the address of the default gateway. Required.
 	Gateway string `json:"gateway,omitempty"`
-	// Nameservers are one to three DNS servers. Required.
+	// Nameservers lists one to three DNS servers. Required.
 	Nameservers []string `json:"nameservers,omitempty"`
 }
 
-// ControlPlane is the VMs of a control plane.
+// ControlPlane describes the VMs of a control plane.
 type ControlPlane struct {
-	// Size is 1, 3 or 5.
+	// Size is the number of control-plane VMs. It must be 1, 3 or 5.
 	Size int `json:"size,omitempty"`
 	nodespec.Hardware
-	// DiskSize is that of each VM's own disk, and no less than the template's.
+	// DiskSize is the size of each VM's disk. It cannot be smaller than the template's disk.
 	DiskSize nodespec.Quantity `json:"diskSize,omitempty"`
-	// Addresses are static, one for each VM in order. A lone VM needs two, as its successor starts beside it. Without them, VMs use DHCP.
+	// Addresses lists a static address for each VM, in order. A single VM needs two, because its replacement starts
+	// while it still runs. Without addresses, the VMs use DHCP.
 	Addresses []string `json:"addresses,omitempty"`
-	// AntiAffinity keeps the VMs on different hosts with a DRS rule, which VMware Cloud on AWS does not permit.
+	// AntiAffinity keeps the VMs on different hosts, with a DRS rule. VMware Cloud on AWS does not permit such rules.
 	AntiAffinity bool `json:"antiAffinity,omitempty"`
 }
 
-// Endpoint has either VIP or AWSLoadBalancer.
+// Endpoint is the address of the Kubernetes API. Set either VIP or AWSLoadBalancer.
 type Endpoint struct {
-	// VIP is a free address on the VMs' network, which kube-vip keeps on a control-plane VM.
+	// VIP is a free address on the VMs' network. kube-vip keeps it on one of the control-plane VMs.
 	VIP string `json:"vip,omitempty"`
-	// AWSLoadBalancer is a network load balancer with an elastic IP, for VMware Cloud on AWS.
+	// AWSLoadBalancer puts the API behind a network load balancer with an Elastic IP. It is meant for VMware Cloud on
+	// AWS.
 	AWSLoadBalancer *awsspec.APIBalancer `json:"awsLoadBalancer,omitempty"`
 	// Port is where clients connect. Default: 6443 with vip, and otherwise 443.
 	Port int `json:"port,omitempty"`
 }
 
-// Addons are what makes VMs a working cluster.
+// Addons holds the versions and sources of the software that every cluster needs.
 type Addons struct {
-	// Cilium is the version of the CNI's chart.
+	// Cilium is the chart version of Cilium, the cluster's CNI.
 	Cilium string `json:"cilium,omitempty"`
-	// CloudProvider is the version of the vsphere-cpi chart. Default: the first one of the site's minor version.
+	// CloudProvider is the version of the vsphere-cpi chart. Default: the site's Kubernetes version, with the patch
+	// number 0.
 	CloudProvider string `json:"cloudProvider,omitempty"`
 	// CSI is the version of the vSphere CSI driver.
 	CSI string `json:"csi,omitempty"`
-	// CSIManifest is the address of the driver's manifest, where {version} stands for its version. Default: its
-	// makers'.
+	// CSIManifest is the URL of the CSI driver's manifest. Shoal replaces {version} in it with the driver's version.
+	// Default: the driver's own repository.
 	CSIManifest string `json:"csiManifest,omitempty"`
-	// KubeVIPImage is the image that holds endpoint.vip. Default: kube-vip v1.0.1, from its makers.
+	// KubeVIPImage is the image of kube-vip, which serves endpoint.vip. Default: the official image of kube-vip
+	// v1.0.1.
 	KubeVIPImage string `json:"kubeVipImage,omitempty"`
-	// Thumbprint is the SHA-1 or SHA-256 of vCenter's certificate. The cloud provider and the CSI driver need it
-	// unless a public authority signed that certificate.
+	// Thumbprint is the SHA-1 or SHA-256 fingerprint of vCenter's certificate. The cloud provider and the CSI driver
+	// need it, unless a public authority signed that certificate.
 	Thumbprint string `json:"thumbprint,omitempty"`
 }
 
-// LoadBalancers is what databases need to know of a site's load balancers.
+// LoadBalancers describes the load balancers that you provide for a site's databases.
 type LoadBalancers struct {
-	// DefaultCIDR can reach a database that has no allowedCidrs. Required.
+	// DefaultCIDR is the range that a database admits when it has no allowedCidrs. Required.
 	DefaultCIDR string `json:"defaultCidr,omitempty"`
 }
 
-// ObjectStore is a store that speaks S3's protocol. Its keys are secrets of their own.
+// ObjectStore is an S3-compatible store. Its access keys are set separately, as secrets.
 type ObjectStore struct {
-	// Endpoint is the store's URL, as pods reach it. Required.
+	// Endpoint is the URL at which pods reach the store. Required.
 	Endpoint string `json:"endpoint,omitempty"`
-	// Region is what requests are signed for.
+	// Region is the region name that requests to the store are signed with.
 	Region string `json:"region,omitempty"`
 }
 
@@ -176,7 +186,7 @@ func (k Kubernetes) Defaulted() Kubernetes {
 	return k
 }
 
-// Machine is each VM of the control plane, as a pool would describe it.
+// Machine describes one control-plane VM in the terms that a pool uses.
 func (c ControlPlane) Machine() nodespec.Machine {
 	return nodespec.Machine{Hardware: c.Hardware, Disk: nodespec.Disk{Size: c.DiskSize}, Addresses: c.Addresses}
 }
