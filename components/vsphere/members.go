@@ -85,7 +85,7 @@ func (c *ControlPlane) planMembers() ([]node, error) {
 	}
 	replaced := lone && member(0).trigger != old.trigger
 	if replaced && spec.Size > 1 {
-		return nil, fmt.Errorf("%s: controlPlane.size: a lone control plane cannot grow while its VM is replaced; make one of the edits, and run `pulumi up` before the other", c.name)
+		return nil, fmt.Errorf("%s: controlPlane.size: a control plane of one VM cannot grow while its VM is replaced; make one of the edits and run `pulumi up`, then make the other", c.name)
 	}
 	if replaced && len(addresses) > 0 && old.has(addresses[0]) {
 		swap()

@@ -13,7 +13,7 @@ type Row[T any] struct {
 	Impact Impact
 	Reason string
 	Warn   bool
-	// Override gives the verdict in the special cases, which Cases describes for the docs.
+	// Override gives the verdict in the special cases, which Cases describes for the docs, in whole sentences.
 	Override func(old, now T) Verdict
 	Cases    string
 	// Delegated hands the field, and all below it, to another table.

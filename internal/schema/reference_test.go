@@ -24,8 +24,9 @@ import (
 
 const referenceIntro = `# Reference
 
-Every key of a stack file, with its default and what editing it does. [configuration.md](configuration.md) has the
-rules that hold for all keys, and [impact.md](impact.md) the meaning of each impact.
+This page lists every key of a stack file, with its default and what editing it does.
+[configuration.md](configuration.md) explains the terms, and the rules that hold for all keys.
+[impact.md](impact.md) explains each impact.
 
 <!-- Generated from the Go types: go test ./internal/schema -update -->
 `
@@ -45,26 +46,31 @@ func sectionOf[T any](title, intro string, table change.Table[T], sample stackte
 
 func sections() []section {
 	const site, pool = stacktest.Site, stacktest.Pool
-	const pools = "Under `sites.<site>.nodePools.<pool>`. All but `size`, `autoscale`, `zonal`, `labels`, `taints` and `spot` also go under a component's `nodes`."
+	const pools = "These keys go under `sites.<site>.nodePools.<pool>`. Most of them can also go under a component's `nodes`.\n" +
+		"The exceptions are `size`, `autoscale`, `zonal`, `labels`, `taints` and `spot`.\n"
 	databases := stacktest.EKS.Edit(stacktest.Database, "backup={}")
 	return []section{
-		sectionOf("Top-level keys", "These have the prefix `shoal:`. `shoal:sites` is required, and maps a name to a site.", guard.FileImpact(), stacktest.EKS, ""),
-		sectionOf("Sites", "Under `sites.<site>`, beside exactly one of `eks`, `gke`, `vsphere` and `sno`, and the maps `nodePools` and `tidbClusters`.", guard.SiteImpact(), stacktest.EKS, site),
-		sectionOf("EKS", "Under `sites.<site>.eks`.", awsspec.SiteImpact(), stacktest.EKS, site+".eks"),
-		sectionOf("Pools on EKS", pools+"\nA `replace` needs `shoal:allow` only where pods on the pool have volumes. Nodes with a database on their local disks are\n"+
-			"never rolled or replaced, and a type too small for the running pods is refused.", awsspec.PoolImpact(), stacktest.EKS, pool),
-		sectionOf("GKE", "Under `sites.<site>.gke`.", gcpspec.SiteImpact(), stacktest.GKE, site+".gke"),
-		sectionOf("Pools on GKE", "In the same places as on EKS, and with the same need for `shoal:allow`. A group is one GKE node pool.\n"+
-			"The machine and its disk, `kubelet`, the Linux settings and `tags` each roll the nodes once.", gcpspec.PoolImpact(), stacktest.GKE, pool),
-		sectionOf("vSphere", "Under `sites.<site>.vsphere`.", vspherespec.SiteImpact(), stacktest.VSphere.Edit(site, "vsphere.limits=-; tidbClusters=-; nodePools.data=-"), site+".vsphere"),
-		sectionOf("Pools on vSphere", "In the same places as on EKS.", vspherespec.PoolImpact(), stacktest.VSphere.Edit(pool, "={size: 1}"), pool),
-		sectionOf("Single-node OpenShift", "Under `sites.<site>.sno`, beside the map `workers`. Workers count as stateless, so no edit here needs `shoal:allow`.", openshiftspec.SiteImpact(), stacktest.SNO, site+".sno"),
-		sectionOf("OpenShift workers", "Under `sites.<site>.sno.workers.<worker>`. Removing one drains it first.", openshiftspec.WorkerImpact(), stacktest.SNO, site+".sno.workers.one"),
-		sectionOf("TiDB Operator", "Under `sites.<site>.tidbOperator`. It is installed only where there is a database.", tidbspec.OperatorImpact(), stacktest.EKS, site+".tidbOperator"),
-		sectionOf("Databases", "Under `sites.<site>.tidbClusters.<database>`, beside its components.", tidbspec.ClusterImpact(), databases, stacktest.Database),
-		sectionOf("Components", "Under a database's `pd`, `tikv`, `tidb`, `tiflash`, `ticdc`, `tiproxy` or `monitoring`. Only `tiproxy` has\n"+
-			"`version`. Only `monitoring` has the keys from `retentionDays` on, and it has no `replicas` or `config`.\n"+
-			"A component has `nodes` of its own, with the keys of a pool, unless it names a `pool`. Defaults by component are in [configuration.md](configuration.md#components).",
+		sectionOf("Top-level keys", "These keys have the prefix `shoal:`. The only required key is `shoal:sites`, which maps a name to each site.", guard.FileImpact(), stacktest.EKS, ""),
+		sectionOf("Sites", "These keys go under `sites.<site>`. A site also needs exactly one of the blocks `eks`, `gke`, `vsphere` and `sno`.\n"+
+			"Its pools go under `nodePools`, and its databases under `tidbClusters`.", guard.SiteImpact(), stacktest.EKS, site),
+		sectionOf("EKS", "These keys go under `sites.<site>.eks`.", awsspec.SiteImpact(), stacktest.EKS, site+".eks"),
+		sectionOf("Pools on EKS", pools+"\nA `replace` needs `shoal:allow` only if database pods on the pool have volumes. Shoal never rolls or replaces nodes\n"+
+			"that keep a database on their local disks. It refuses an instance type that is too small for the running pods.", awsspec.PoolImpact(), stacktest.EKS, pool),
+		sectionOf("GKE", "These keys go under `sites.<site>.gke`.", gcpspec.SiteImpact(), stacktest.GKE, site+".gke"),
+		sectionOf("Pools on GKE", "These keys go in the same places as [on EKS](#pools-on-eks), and the same rule about `shoal:allow` applies.\n"+
+			"A group is one GKE node pool.\n\nGKE rolls the nodes once for each kind of setting that an update changes. "+
+			"There are four kinds: the machine with its disk,\n`kubelet`, the Linux settings, and `tags`.", gcpspec.PoolImpact(), stacktest.GKE, pool),
+		sectionOf("vSphere", "These keys go under `sites.<site>.vsphere`.", vspherespec.SiteImpact(), stacktest.VSphere.Edit(site, "vsphere.limits=-; tidbClusters=-; nodePools.data=-"), site+".vsphere"),
+		sectionOf("Pools on vSphere", "These keys go in the same places as [on EKS](#pools-on-eks).", vspherespec.PoolImpact(), stacktest.VSphere.Edit(pool, "={size: 1}"), pool),
+		sectionOf("Single-node OpenShift", "These keys go under `sites.<site>.sno`. Shoal assumes that workers hold no data, so no edit here needs `shoal:allow`.", openshiftspec.SiteImpact(), stacktest.SNO, site+".sno"),
+		sectionOf("OpenShift workers", "These keys go under `sites.<site>.sno.workers.<worker>`. Shoal drains a worker before it removes it.", openshiftspec.WorkerImpact(), stacktest.SNO, site+".sno.workers.one"),
+		sectionOf("TiDB Operator", "These keys go under `sites.<site>.tidbOperator`. Shoal installs the operator only on a site that has a database.", tidbspec.OperatorImpact(), stacktest.EKS, site+".tidbOperator"),
+		sectionOf("Databases", "These keys go under `sites.<site>.tidbClusters.<database>`. The database's [components](#components) go there too.", tidbspec.ClusterImpact(), databases, stacktest.Database),
+		sectionOf("Components", "These keys go under a database's `pd`, `tikv`, `tidb`, `tiflash`, `ticdc`, `tiproxy` or `monitoring`.\n"+
+			"[configuration.md](configuration.md#components) gives each component's defaults.\n\n"+
+			"- A component gets dedicated nodes unless it names a `pool`. Describe those nodes under `nodes`, with the keys of a pool.\n"+
+			"- Only `tiproxy` has `version`.\n"+
+			"- Only `monitoring` has `retentionDays` and the keys below it in the table. It has no `replicas` or `config`.",
 			tidbspec.PartImpact(), stacktest.EKS.Edit(stacktest.Database, "monitoring={}"), stacktest.Database+".monitoring"),
 	}
 }
@@ -111,10 +117,7 @@ func TestReferenceIsCurrent(t *testing.T) {
 			if value := plain.At(defaulted, at...); m.fallback == "" && value != nil && plain.At(written, at...) == nil && reflect.TypeOf(value).Kind() != reflect.Map {
 				m.fallback = "`" + strings.NewReplacer(`","`, ", ", `"`, "").Replace(plain.JSON(value)) + "`"
 			}
-			impact := fmt.Sprintf("`%s`: %s", entry.Impact, entry.Reason)
-			if entry.Cases != "" {
-				impact += " (" + entry.Cases + ")"
-			}
+			impact := strings.TrimSpace(fmt.Sprintf("`%s`: %s. %s", entry.Impact, entry.Reason, entry.Cases))
 			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", entry.Field, m.fallback, m.prose, impact)
 		}
 	}

@@ -39,7 +39,7 @@ func forTenants(changes []change.Change, old, now Pool) []change.Change {
 	for i, one := range changes {
 		retypes := one.Path == now.Path.Field("instanceType") || one.Path == now.Path.Field("fallbackTypes")
 		if retypes && misfits && !misfitAlready && one.Impact != change.Refused {
-			changes[i].Verdict = change.Is(change.Refused, "nodes change before pods do, and the running pods would not fit the new nodes; first lower %s and run `pulumi up`", tenant.Path.Field("resources"))
+			changes[i].Verdict = change.Is(change.Refused, "nodes are replaced before pods are resized, and the running pods would not fit the new nodes; first lower %s and run `pulumi up`", tenant.Path.Field("resources"))
 		}
 		if one.Path == now.Path.Field("taints") && one.Impact != change.Refused && len(old.Tenants) > 0 {
 			changes[i] = retolerating(old.Tenants, one.Path)
@@ -78,7 +78,7 @@ func refuseStranding(changes []change.Change, old, now Site) []change.Change {
 			i := slices.IndexFunc(changes, func(one change.Change) bool { return one.Path == tenant.Path.Field("pool") })
 			switch {
 			case !slices.Equal(from.Zones, to.Zones):
-				changes[i].Verdict = change.Is(change.Refused, "the volumes are in %v and cannot leave; move to nodes in exactly those zones", from.Zones)
+				changes[i].Verdict = change.Is(change.Refused, "the volumes are in the zones %v and cannot leave them; move to nodes in exactly those zones", from.Zones)
 			case to.Dedicated && len(to.Zones) > 0 && tenant.Replicas()%len(to.Zones) != 0:
 				changes[i].Verdict = change.Is(change.Refused, "with %d replicas in %d zones, the new nodes may not be where the volumes are; first make replicas a multiple of %[2]d, or stay on a shared pool", tenant.Replicas(), len(to.Zones))
 			}

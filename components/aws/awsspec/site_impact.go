@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	rebuildsSite = "the whole site is built anew, and its databases start empty"
+	rebuildsSite = "the whole site is rebuilt, and its databases start empty"
 	mayLockOut   = "the allowed ranges change; make sure that the deployer's address is still among them"
 	addonRolls   = "the add-on's pods restart in turn"
 )
@@ -18,35 +18,35 @@ const (
 func SiteImpact() change.Table[Site] {
 	return change.Table[Site]{
 		"region": {Impact: change.Replace, Reason: rebuildsSite},
-		"accountId": {Impact: change.InPlace, Reason: "credentials are checked against it",
-			Override: movesAccount, Cases: "another account is refused"},
+		"accountId": {Impact: change.InPlace, Reason: "Shoal checks the credentials against the new value",
+			Override: movesAccount, Cases: "Moving to another account is refused."},
 		"assumeRole": {Impact: change.InPlace, Reason: "every call and the kubeconfig use the new identity, which must already be an admin of the cluster",
-			Warn: true, Override: changesDeployer, Cases: "a role that is not yet an admin in `access` is refused"},
-		"zones":    {Impact: change.InPlace, Reason: "subnets are added or removed and none moves; pools that follow the site's zones change too"},
+			Warn: true, Override: changesDeployer, Cases: "The edit is refused until the role is an admin in `access`."},
+		"zones":    {Impact: change.InPlace, Reason: "subnets are added or removed, and the others stay as they are; pools that use the site's zones change too"},
 		"vpc.cidr": {Impact: change.Replace, Reason: rebuildsSite},
 		"vpc.nat":  {Impact: change.InPlace, Reason: "outbound traffic moves to other gateways, which cuts its open connections"},
 		"vpc.id":   {Impact: change.Replace, Reason: rebuildsSite},
-		"vpc.subnets": {Impact: change.InPlace, Reason: "the zone's subnet is taken into use, or left",
-			Override: swapsSubnet, Cases: "another subnet for a zone in use is refused"},
+		"vpc.subnets": {Impact: change.InPlace, Reason: "the site starts or stops using the zone's subnet",
+			Override: swapsSubnet, Cases: "Changing the subnet of a zone that is in use is refused."},
 		"api.publicCidrs":  {Impact: change.InPlace, Reason: mayLockOut, Warn: true},
 		"api.privateCidrs": {Impact: change.InPlace, Reason: mayLockOut, Warn: true},
-		"access":           {Impact: change.InPlace, Reason: "access entries change", Cases: "taking admin from the identity that runs the update is refused"},
+		"access":           {Impact: change.InPlace, Reason: "access entries change", Cases: "Taking admin rights from the identity that runs the update is refused."},
 		"encryptionKey": {Impact: change.Refused, Reason: "EKS cannot change a cluster's key and would keep the old one; add a new site with the new key",
 			Override: withRebuild},
-		"logs.types":         {Impact: change.InPlace, Reason: "the control plane sends other logs"},
-		"logs.retentionDays": {Impact: change.InPlace, Reason: "logs are kept for the new time"},
+		"logs.types":         {Impact: change.InPlace, Reason: "the control plane sends the new set of logs"},
+		"logs.retentionDays": {Impact: change.InPlace, Reason: "logs are kept for the new period"},
 		"iam.clusterRole":    {Impact: change.Replace, Reason: rebuildsSite},
 		"iam.nodeRole":       {Impact: change.InPlace, Reason: "pools without a role of their own are replaced"},
 
 		"iam.permissionsBoundary":       {Impact: change.InPlace, Reason: "every role that Shoal made gets the boundary"},
-		"addons.vpcCni":                 {Impact: change.Rolling, Reason: addonRolls, Override: skipsCNIMinor, Cases: "more than one minor at a time is refused"},
+		"addons.vpcCni":                 {Impact: change.Rolling, Reason: addonRolls, Override: skipsCNIMinor, Cases: "Going up by more than one minor version is refused."},
 		"addons.kubeProxy":              {Impact: change.Rolling, Reason: addonRolls},
 		"addons.coreDns":                {Impact: change.Rolling, Reason: addonRolls},
 		"addons.ebsCsi":                 {Impact: change.Rolling, Reason: addonRolls},
 		"addons.loadBalancerController": {Impact: change.Rolling, Reason: addonRolls},
 		"addons.clusterAutoscaler":      {Impact: change.Rolling, Reason: addonRolls + ", if a pool autoscales"},
 		"addons.localProvisioner":       {Impact: change.Rolling, Reason: addonRolls + ", if a database uses local disks"},
-		"nodeGroupQuota":                {Impact: change.InPlace, Reason: "the number of node groups is checked against it"},
+		"nodeGroupQuota":                {Impact: change.InPlace, Reason: "Shoal checks the number of node groups against the new quota"},
 	}
 }
 
@@ -57,7 +57,7 @@ func (s Site) Identity() [4]string {
 
 func withRebuild(old, now Site) change.Verdict {
 	if old.Identity() != now.Identity() {
-		return change.Is(change.Create, "the rebuilt site has it from the start")
+		return change.Is(change.Create, "the site is rebuilt, and the new site starts with this value")
 	}
 	return change.Verdict{}
 }
@@ -104,7 +104,7 @@ func swapsSubnet(old, now Site) change.Verdict {
 func skipsCNIMinor(old, now Site) change.Verdict {
 	from, to := old.Addons.VpcCNI, now.Addons.VpcCNI
 	if from != "" && to != "" && versions.Minor(to) > versions.Minor(from)+1 {
-		return change.Is(change.Refused, "the CNI moves one minor at a time; go to a v1.%d release first", versions.Minor(from)+1)
+		return change.Is(change.Refused, "the CNI can be upgraded only one minor at a time; go to a v1.%d release first", versions.Minor(from)+1)
 	}
 	return change.Verdict{}
 }
@@ -114,7 +114,7 @@ func skipsCNIMinor(old, now Site) change.Verdict {
 func UpgradeImpact(old, now string) change.Verdict {
 	switch step := versions.Minor(now) - versions.Minor(old); {
 	case step < 0:
-		return change.Is(change.Refused, "the cluster runs %s and an update cannot lower that; keep %[1]q, or use EKS's own rollback within 7 days of the upgrade and then run `pulumi refresh`", old)
+		return change.Is(change.Refused, "the cluster runs %s and an update cannot downgrade it; keep %[1]q, or use EKS's own rollback within 7 days of the upgrade and then run `pulumi refresh`", old)
 	case step > 1:
 		return change.Is(change.Refused, `EKS upgrades one minor at a time, and the cluster runs %s; go to "1.%d" first`, old, versions.Minor(old)+1)
 	}

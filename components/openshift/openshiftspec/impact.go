@@ -10,36 +10,36 @@ import (
 )
 
 const (
-	allRebuilt = "each VM in turn is drained, destroyed and made anew, and what is on its disk is lost"
+	allRebuilt = "each VM in turn is drained and replaced, and the data on its disk is lost"
 	firstBoot  = "a host reads this only at its first boot; remove the worker and run `pulumi up`, then add it again and reinstall the host"
 )
 
 // SiteImpact says what editing each field of a Site does.
 func SiteImpact() change.Table[Site] {
 	type row = change.Row[Site]
-	rebuilds := row{Impact: change.Replace, Reason: allRebuilt, Override: withNoVM, Cases: "`in-place` while no VM has joined"}
-	readdresses := row{Impact: change.Replace, Reason: allRebuilt, Override: readdressing, Cases: "refused once an `existing` host has joined; `in-place` while no worker has"}
+	rebuilds := row{Impact: change.Replace, Reason: allRebuilt, Override: withNoVM, Cases: "It is `in-place` until a VM has joined."}
+	readdresses := row{Impact: change.Replace, Reason: allRebuilt, Override: readdressing, Cases: "It is `in-place` until a worker has joined. It is refused after an `existing` host has joined."}
 	moves := row{Impact: change.Refused, Reason: "the VMs would be left behind; remove those workers and run `pulumi up`, then make this edit",
-		Override: fromNoVM, Cases: "`in-place` while no VM has joined"}
-	connects := row{Impact: change.InPlace, Reason: "Shoal signs in to vCenter the new way"}
+		Override: fromNoVM, Cases: "It is `in-place` until a VM has joined."}
+	connects := row{Impact: change.InPlace, Reason: "Shoal signs in to vCenter with the new setting"}
 	checks := row{Impact: change.InPlace, Reason: "the checks run again, with the new settings"}
 	return change.Table[Site]{
-		"vsphere":                {Impact: change.InPlace, Reason: "workers can be VMs, or no longer can"},
+		"vsphere":                {Impact: change.InPlace, Reason: "no worker changes; the site needs this block only for workers that are VMs"},
 		"vsphere.vcenter.server": moves, "vsphere.datacenter": moves,
 		"vsphere.vcenter.user": connects, "vsphere.vcenter.insecure": connects,
 		"vsphere.cluster": rebuilds, "vsphere.datastore": rebuilds, "vsphere.network": rebuilds, "vsphere.template": rebuilds,
 
 		"gateway": readdresses, "nameservers": readdresses,
 		"workers":    {Delegated: true},
-		"maxWorkers": {Impact: change.InPlace, Reason: "another number of workers is permitted"},
+		"maxWorkers": {Impact: change.InPlace, Reason: "Shoal checks the number of workers against the new limit"},
 		"ingressLoadBalancer": {Impact: change.InPlace, Warn: true,
-			Reason: "Shoal's pin on the router is lifted, or set if the router could move; either restarts the router"},
-		"joinTimeout":    {Impact: change.InPlace, Reason: "joins wait for the new time"},
+			Reason: "true removes Shoal's pin from the router, and false pins a router that could move to a worker; either change restarts the router"},
+		"joinTimeout":    {Impact: change.InPlace, Reason: "later joins use the new timeout"},
 		"preflight.skip": checks, "preflight.resolver": checks,
 	}
 }
 
-var forLater = change.Is(change.InPlace, "workers that are added from now on get it")
+var forLater = change.Is(change.InPlace, "only workers that are added from now on get the new value")
 
 // keeps reports whether a worker of the kind is in both.
 func keeps(old, now Site, existing bool) bool {
@@ -69,8 +69,8 @@ func readdressing(old, now Site) change.Verdict {
 // WorkerImpact says what editing each field of a Worker does.
 func WorkerImpact() change.Table[Worker] {
 	type row = change.Row[Worker]
-	const rebuilt = "the VM is drained, destroyed and made anew, and what is on its disk is lost"
-	readdresses := row{Impact: change.Replace, Reason: rebuilt, Cases: "refused once an `existing` host has joined", Override: func(old, _ Worker) change.Verdict {
+	const rebuilt = "the VM is drained and replaced, and the data on its disk is lost"
+	readdresses := row{Impact: change.Replace, Reason: rebuilt, Cases: "It is refused for an `existing` host that has joined.", Override: func(old, _ Worker) change.Verdict {
 		if old.Existing {
 			return change.Is(change.Refused, firstBoot)
 		}
@@ -81,9 +81,9 @@ func WorkerImpact() change.Table[Worker] {
 		"address": readdresses, "interface": readdresses,
 		"existing": {Impact: change.Refused, Reason: "a worker cannot change between a VM and a host; remove it and run `pulumi up`, then add it again"},
 		"cpus":     rebuilds, "memory": rebuilds, "disk.size": rebuilds,
-		"labels": {Impact: change.InPlace, Reason: "the node's labels change; those that others set stay"},
-		"taints": {Impact: change.InPlace, Reason: "the node's taints change; those that others set stay",
-			Override: evicting, Cases: "a new `NoExecute` taint is warned of, as it ignores disruption budgets"},
+		"labels": {Impact: change.InPlace, Reason: "the node gets the new labels, and keeps any that others have set"},
+		"taints": {Impact: change.InPlace, Reason: "the node gets the new taints, and keeps any that others have set",
+			Override: evicting, Cases: "A new `NoExecute` taint gets a warning, because it ignores disruption budgets."},
 	}
 }
 

@@ -17,32 +17,32 @@ const (
 // ClusterImpact says what editing each field of a Cluster does.
 func ClusterImpact() change.Table[Cluster] {
 	part := change.Row[Cluster]{Delegated: true}
-	restoreField := change.Row[Cluster]{Impact: change.Refused, Reason: restoreIsOnce, Cases: "passes until a restore has succeeded"}
+	restoreField := change.Row[Cluster]{Impact: change.Refused, Reason: restoreIsOnce, Cases: "You can still correct it until the restore has succeeded."}
 	return change.Table[Cluster]{
-		"version":       {Impact: change.Rolling, Reason: podsRoll + ": PD, TiFlash, TiKV, TiDB, TiCDC", Override: downgrades, Cases: "an older one is refused"},
+		"version":       {Impact: change.Rolling, Reason: podsRoll + ": PD, TiFlash, TiKV, TiDB, TiCDC", Override: downgrades, Cases: "An older version is refused."},
 		"imageRegistry": {Impact: change.Rolling, Reason: podsRoll},
-		"allowedCidrs":  {Impact: change.InPlace, Reason: "the load balancers admit other addresses"},
-		"readyTimeout":  {Impact: change.InPlace, Reason: "updates wait for the new time"},
+		"allowedCidrs":  {Impact: change.InPlace, Reason: "the load balancers admit the new ranges"},
+		"readyTimeout":  {Impact: change.InPlace, Reason: "later updates use the new timeout"},
 
 		"pd": part, "tikv": part, "tidb": part, "tiflash": part, "ticdc": part, "tiproxy": part, "monitoring": part,
 
 		"backup":          {Impact: change.Rolling, Reason: "TiKV and TiFlash restart in turn, to gain or lose the backup role; existing backups are kept"},
 		"backup.schedule": {Impact: change.InPlace, Reason: "snapshots follow the new schedule"},
-		"backup.retentionDays": {Impact: change.InPlace, Reason: "backups are kept for the new time",
-			Override: shortensRetention, Cases: "a shorter time is warned of"},
+		"backup.retentionDays": {Impact: change.InPlace, Reason: "backups are kept for the new period",
+			Override: shortensRetention, Cases: "A shorter period gets a warning."},
 		"backup.log":    {Impact: change.InPlace, Reason: "log backup starts or stops; existing backups are kept"},
 		"backup.bucket": {Impact: change.InPlace, Reason: "new backups go to the other bucket; existing ones stay where they are"},
 		"restore": {Impact: change.Refused, Reason: restoreIsOnce,
-			Override: dropsRestore, Cases: "removing it passes"},
+			Override: dropsRestore, Cases: "You can remove it after the restore has succeeded."},
 		"restore.snapshot": restoreField, "restore.log": restoreField, "restore.time": restoreField, "restore.region": restoreField,
 
-		"tls.internal":   {Impact: change.Refused, Reason: "members of a running cluster would stop hearing each other; " + viaRestore + " that has this setting"},
+		"tls.internal":   {Impact: change.Refused, Reason: "the components of a running cluster could no longer talk to each other; " + viaRestore + " that has this setting"},
 		"tls.clients":    {Impact: change.Rolling, Reason: "PD, TiDB and TiProxy restart in turn"},
 		"tls.extraNames": {Impact: change.Rolling, Reason: "the certificate is issued again, and TiDB and TiProxy restart in turn to load it"},
-		"dns":            {Impact: change.InPlace, Reason: "the record is added or removed", Override: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
-		"dns.name":       {Impact: change.InPlace, Reason: "the old name stops resolving", Override: renamesCertificate, Cases: "`rolling` with `tls.clients`"},
+		"dns":            {Impact: change.InPlace, Reason: "the record is added or removed", Override: renamesCertificate, Cases: "It is `rolling` if `tls.clients` is on."},
+		"dns.name":       {Impact: change.InPlace, Reason: "the old name stops resolving", Override: renamesCertificate, Cases: "It is `rolling` if `tls.clients` is on."},
 		"dns.zoneId":     {Impact: change.InPlace, Reason: "the record moves to the other zone"},
-		"patch":          {Impact: change.Rolling, Reason: "the components that it touches restart in turn"},
+		"patch":          {Impact: change.Rolling, Reason: "the components that the patch changes restart in turn"},
 	}
 }
 
@@ -115,7 +115,7 @@ func (p Part) removal() change.Verdict {
 // Downgrade refuses a wanted version that is older than the running one. Otherwise it returns the zero Verdict.
 func Downgrade(running, wanted string) change.Verdict {
 	if versions.Older(wanted, running) {
-		return change.Is(change.Refused, "the cluster has run %s and TiDB cannot be downgraded, not even by a patch; keep %[1]s, or %s", running, viaRestore)
+		return change.Is(change.Refused, "the cluster has run %s and TiDB cannot be downgraded, not even to an earlier patch release; keep %[1]s, or %s", running, viaRestore)
 	}
 	return change.Verdict{}
 }
@@ -158,10 +158,10 @@ func OperatorImpact() change.Table[Operator] {
 	}
 	return change.Table[Operator]{
 		"version": {Impact: change.Rolling, Reason: "the CRDs are updated, then the operator restarts",
-			Override: lowers(func(o Operator) string { return o.Version }), Cases: "an older one is refused"},
+			Override: lowers(func(o Operator) string { return o.Version }), Cases: "An older version is refused."},
 		"imageRegistry": {Impact: change.Rolling, Reason: "the operator restarts"},
 		"certManagerVersion": {Impact: change.Rolling, Reason: "cert-manager restarts, if a database uses TLS",
-			Override: lowers(func(o Operator) string { return o.CertManagerVersion }), Cases: "an older one is refused"},
+			Override: lowers(func(o Operator) string { return o.CertManagerVersion }), Cases: "An older version is refused."},
 	}
 }
 

@@ -40,14 +40,14 @@ func PartImpact() change.Table[anyPart] {
 	}
 	return change.Table[anyPart]{
 		"replicas": {Impact: change.InPlace, Reason: "nodes are added before pods, and removed after them",
-			Override: shrinks, Cases: "PD down to fewer than 3 is refused; fewer TiFlash, or no TiProxy, is warned of"},
+			Override: shrinks, Cases: "Reducing PD to fewer than 3 is refused. Reducing TiFlash gets a warning, and so does reducing TiProxy to 0."},
 		"nodes": {Delegated: true},
 		"pool": {Impact: change.Rolling, Reason: "pods move to the other nodes in turn",
-			Cases: "refused where volumes would be stranded"},
+			Cases: "The edit is refused if a volume could be left with no node in its zone."},
 		"resources.cpu":    {Impact: change.Rolling, Reason: podsRoll},
 		"resources.memory": {Impact: change.Rolling, Reason: podsRoll},
 		"storage.size": {Impact: change.InPlace, Reason: "volumes grow while in use",
-			Override: resizes, Cases: "refused if smaller, on local disks, or for monitoring"},
+			Override: resizes, Cases: "A smaller size is refused. Any change is refused for local disks and for monitoring."},
 
 		"storage.iops":          fixed(func(s Storage) int { return s.IOPS }),
 		"storage.throughput":    fixed(func(s Storage) int { return s.Throughput }),
@@ -56,7 +56,7 @@ func PartImpact() change.Table[anyPart] {
 		"storage.local":         {Impact: change.Refused, Reason: "data cannot move between local disks and volumes; " + viaRestore},
 
 		"config": {Impact: change.Rolling, Reason: podsRoll,
-			Override: editsFirstStartSetting, Cases: "PD's `replication`, `replication-mode`, `schedule`, `pd-server` and `label-property` are refused"},
+			Override: editsFirstStartSetting, Cases: "Edits to PD's `replication`, `replication-mode`, `schedule`, `pd-server` and `label-property` are refused, because PD reads them only at its first start."},
 		"version":       {Impact: change.Rolling, Reason: "TiProxy's " + podsRoll},
 		"retentionDays": {Impact: change.Rolling, Reason: monitorRolls},
 		"dashboard":     {Impact: change.InPlace, Reason: "the dashboard is added or removed"},
@@ -70,9 +70,9 @@ func shrinks(old, now anyPart) change.Verdict {
 	switch from, to := *old.Replicas, *now.Replicas; {
 	case to >= from:
 	case now.role == PD && to < 3:
-		return change.Is(change.Refused, "with %d, PD loses its quorum when one member fails; keep at least %d", to, min(from, 3))
+		return change.Is(change.Refused, "with replicas set to %d, PD loses its quorum when one member fails; keep at least %d", to, min(from, 3))
 	case now.role == TiFlash:
-		return change.Is(change.InPlace, "TiFlash shrinks only if no table asks for more than %d replicas; lower those first, with ALTER TABLE ... SET TIFLASH REPLICA", to).Warned()
+		return change.Is(change.InPlace, "TiFlash shrinks only if no table asks for more than %d replicas; first lower those tables' replicas, with ALTER TABLE ... SET TIFLASH REPLICA", to).Warned()
 	case now.role == TiProxy && to == 0:
 		return change.Is(change.InPlace, "clients are cut off from when TiProxy stops until the load balancer has moved to TiDB").Warned()
 	}
@@ -84,7 +84,7 @@ func resizes(old, now anyPart) change.Verdict {
 	case now.Storage.Size.MiB() < old.Storage.Size.MiB():
 		return change.Is(change.Refused, "volumes cannot shrink, and the operator would ignore it; keep %s, or %s", old.Storage.Size, viaRestore)
 	case old.Storage.Local:
-		return change.Is(change.Refused, "a local disk has the size that it has; keep %s, and add replicas for more room", old.Storage.Size)
+		return change.Is(change.Refused, "a local disk cannot be resized; keep %s, and add replicas for more room", old.Storage.Size)
 	case now.role == Monitor:
 		return change.Is(change.Refused, "the operator does not resize this volume; keep %s here, and enlarge its claim with kubectl", old.Storage.Size)
 	}

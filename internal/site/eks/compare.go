@@ -44,7 +44,7 @@ func (p platform) refusePeak(at problem.Path, old, now map[string]site.Pool) []c
 	}
 	if peak := countGroups(now) + retiring; peak > p.block.NodeGroupQuota {
 		return []change.Change{change.Is(change.Refused,
-			"old groups go only once the new ones are ready, which needs %d node groups at once, and EKS allows %d; make these edits in smaller steps, move components onto shared pools, or have AWS raise the quota and set eks.nodeGroupQuota",
+			"old groups are deleted only after the new ones are ready, so this update needs %d node groups at once, and EKS allows %d; make these edits in smaller steps, move components onto shared pools, or have AWS raise the quota and set eks.nodeGroupQuota",
 			peak, p.block.NodeGroupQuota).At(at)}
 	}
 	return nil

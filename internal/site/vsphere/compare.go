@@ -37,7 +37,7 @@ func (p platform) compareBlock(was, now site.Site) []change.Change {
 	}
 	grows := slices.IndexFunc(changes, func(one change.Change) bool { return one.Path == block.Field("controlPlane.size") })
 	if grows >= 0 && planeRolls && old.ControlPlane.Size == 1 {
-		changes[grows].Verdict = change.Is(change.Refused, "a lone control plane cannot grow while its VM is replaced; make one of the edits, and run `pulumi up` before the other")
+		changes[grows].Verdict = change.Is(change.Refused, "a control plane of one VM cannot grow while its VM is replaced; make one of the edits and run `pulumi up`, then make the other")
 	}
 	return changes
 }
@@ -50,7 +50,7 @@ func (p platform) refuseHeldAddresses(was, now site.Site) []change.Change {
 		for _, held := range was.Platform.(platform).staticAddresses(was) {
 			if held.Address == wanted.Address && !held.Spare && !wanted.Spare && held != wanted {
 				changes = append(changes, change.Is(change.Refused,
-					"%s still belongs to the VM of %s; use a free address, or first give that VM up and run `pulumi up`", held.Address, held.List.Index(held.Index)).At(wanted.List.Index(wanted.Index)))
+					"%s still belongs to the VM of %s; use a free address, or first remove that VM and run `pulumi up`", held.Address, held.List.Index(held.Index)).At(wanted.List.Index(wanted.Index)))
 			}
 		}
 	}
@@ -95,5 +95,5 @@ func (p platform) refusePeak(at problem.Path, old, now map[string]site.Pool) []c
 		return nil
 	}
 	return []change.Change{change.Is(change.Refused,
-		"old VMs go only once the new ones are ready, which needs %dGi at once; raise it for this update, or remove VMs before you add others", peak.GiB()).At(at.Field("vsphere.limits.memory"))}
+		"old VMs are deleted only after the new ones are ready, so this update needs %dGi at once; raise the limit for this update, or remove VMs before you add others", peak.GiB()).At(at.Field("vsphere.limits.memory"))}
 }

@@ -13,9 +13,9 @@ import (
 // FileImpact says what editing each top-level key does.
 func FileImpact() change.Table[stackfile.File] {
 	return change.Table[stackfile.File]{
-		"tags":             {Impact: change.InPlace, Reason: "resources and running instances are tagged; nothing restarts"},
-		"protect":          {Impact: change.InPlace, Reason: "Pulumi's protect flag is set on, or taken off, whatever holds data"},
-		"allow":            {Impact: change.InPlace, Reason: "other deletions and replacements are permitted"},
+		"tags":             {Impact: change.InPlace, Reason: "resources and running instances get the new tags; nothing restarts"},
+		"protect":          {Impact: change.InPlace, Reason: "Pulumi's protect flag is set or cleared on everything that holds data"},
+		"allow":            {Impact: change.InPlace, Reason: "the list of permitted deletions and replacements changes"},
 		"sources.charts":   {Impact: change.InPlace, Reason: "charts come from the other repository"},
 		"sources.tidbCrds": {Impact: change.InPlace, Reason: "the operator's CRDs are applied from the other address"},
 		"sites":            {Delegated: true},
@@ -26,9 +26,9 @@ func FileImpact() change.Table[stackfile.File] {
 func SiteImpact() change.Table[stackfile.Site] {
 	delegated := change.Row[stackfile.Site]{Delegated: true}
 	table := change.Table[stackfile.Site]{
-		"kubernetesVersion": {Impact: change.Rolling, Reason: "the control plane is upgraded, then the add-ons, then the pools that follow it",
-			Override: upgrades, Cases: "refused if down, up by more than one minor, or while a pool lags; on GKE the nodes follow in the maintenance windows; on vSphere it needs a new template"},
-		"drainTimeout": {Impact: change.InPlace, Reason: "drains wait for the new time"},
+		"kubernetesVersion": {Impact: change.Rolling, Reason: "the control plane is upgraded, then the add-ons, then the pools that use the site's version",
+			Override: upgrades, Cases: "A downgrade is refused, and so is skipping a minor version. On EKS, every pool must first have the control plane's version. On GKE, the nodes follow during the maintenance windows. On vSphere, you must also name a new template."},
+		"drainTimeout": {Impact: change.InPlace, Reason: "later drains use the new timeout"},
 
 		"nodePools": delegated, "tidbOperator": delegated, "tidbClusters": delegated,
 	}

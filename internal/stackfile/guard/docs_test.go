@@ -37,8 +37,8 @@ func TestImpactPageIsCurrent(t *testing.T) {
 	require.True(t, marked)
 
 	var page strings.Builder
-	page.WriteString(intro + marker + "\n## Adding and removing\n\nA rename is a removal and an addition. " +
-		"Removing a pool that holds volumes needs `shoal:allow`.\n\n| What | Adding it | Removing it |\n|---|---|---|\n")
+	page.WriteString(intro + marker + "\n## Adding and removing\n\nRenaming something counts as removing it and adding a new one.\n" +
+		"Removing a pool that holds database volumes needs `shoal:allow`.\n\n| What | Adding it | Removing it |\n|---|---|---|\n")
 	for _, block := range blocks {
 		with := stacktest.EKS.Edit(block.path, "="+block.value)
 		fmt.Fprintf(&page, "| %s | %s | %s |\n", block.what, onlyVerdict(t, stacktest.EKS, with), onlyVerdict(t, with, stacktest.EKS))
@@ -51,7 +51,7 @@ func onlyVerdict(t *testing.T, old, now stacktest.File) string {
 	require.Len(t, changes, 1)
 	reason, _, needsAllow := strings.Cut(changes[0].Reason, "; if you mean it")
 	if needsAllow {
-		reason += "; needs `shoal:allow`"
+		reason += "; this needs `shoal:allow`"
 	}
 	return fmt.Sprintf("`%s`: %s", changes[0].Impact, reason)
 }
