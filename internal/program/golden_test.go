@@ -5,26 +5,26 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/testutil/golden"
 	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
-func shipped(t *testing.T, path string) snapshot {
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return deployText(t, content)
-}
-
-func deployText(t *testing.T, content []byte) snapshot {
+// listing gives each resource's URN, its inputs, and then its dependencies, hooks and options.
+// The stack's outputs come last.
+func listing(t *testing.T, content []byte) string {
 	config, err := stackfile.Parse(content)
 	require.NoError(t, err)
 	first, err := deploy(nil, config)
@@ -36,27 +36,59 @@ func deployText(t *testing.T, content []byte) snapshot {
 			drawn[id] = registered{outputs: resource.PropertyMap{"input": resource.NewProperty(`"drawn"`)}}
 		}
 	}
-	resources, err := deploy(drawn, config)
+	var wires wiring
+	var exports map[string]pulumi.Input
+	resources, err := preview("test", drawn, func(ctx *pulumi.Context) error {
+		defer func() { exports = ctx.GetCurrentExportMap() }()
+		return errors.Join(wires.watch(ctx), Deploy(ctx, withKubeconfigs(config)))
+	})
 	require.NoError(t, err)
-	return resources
+
+	var entries []string
+	for id, one := range resources {
+		lines := append([]string{one.urn, one.declared}, wires.lines(t, id, one.request)...)
+		entries = append(entries, strings.Join(lines, "\n\t")+"\n")
+	}
+	slices.Sort(entries)
+	var outputs []string
+	for name, value := range exports {
+		outputs = append(outputs, outputLines(t, name, value, false)...)
+	}
+	return strings.Join(append(entries, sortedSet(outputs)...), "")
 }
 
-// listing has each resource's URN, then its inputs and the options that steer its life.
-func (s snapshot) listing() string {
-	var lines []string
-	for _, one := range s {
-		lines = append(lines, one.urn+"\n\t"+one.declared+"\n")
+// outputLines names each value in an output. It leaves secrets and certificates out, as each run draws new ones.
+func outputLines(t *testing.T, path string, value any, secret bool) []string {
+	if tree := reflect.ValueOf(value); tree.Kind() == reflect.Map && tree.Len() > 0 {
+		var lines []string
+		for key, child := range tree.Seq2() {
+			lines = append(lines, outputLines(t, path+"."+key.String(), child.Interface(), secret)...)
+		}
+		return lines
 	}
-	slices.Sort(lines)
-	return strings.Join(lines, "")
+	text := "not known in a preview"
+	if output, pending := value.(pulumi.Output); pending {
+		result, err := internals.UnsafeAwaitOutput(t.Context(), output)
+		require.NoError(t, err)
+		if result.Known {
+			return outputLines(t, path, result.Value, secret || result.Secret)
+		}
+	} else if text = plain.JSON(value); secret {
+		text = "a secret"
+	} else if strings.Contains(text, "BEGIN CERTIFICATE") {
+		text = "a certificate"
+	}
+	return []string{"output " + path + ": " + text + "\n"}
 }
 
 func TestShippedStacksAreDeclaredAsBefore(t *testing.T) {
 	for _, path := range stacktest.Shipped(t, "../..") {
 		name := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), "Pulumi."), ".yaml")
 		t.Run(name, func(t *testing.T) {
-			golden.Equal(t, "testdata/"+name+".golden", shipped(t, path).listing(),
-				"unless "+path+" changed, upgrading Shoal would update or replace these resources of a deployed stack")
+			content, err := os.ReadFile(path)
+			require.NoError(t, err)
+			golden.Equal(t, "testdata/"+name+".golden", listing(t, content),
+				"unless "+path+" changed, upgrading Shoal would update, replace or reorder these resources of a deployed stack")
 		})
 	}
 }
@@ -83,12 +115,12 @@ func TestTheOrderOfKeysChangesNoResource(t *testing.T) {
 		var tree any
 		var document yaml.Node
 		require.NoError(t, errors.Join(yaml.Unmarshal(content, &tree), document.Encode(tree)))
-		want := shipped(t, path).listing()
+		want := listing(t, content)
 		for range 3 {
 			shuffleKeys(&document, random)
 			shuffled, err := yaml.Marshal(&document)
 			require.NoError(t, err)
-			require.Equal(t, want, deployText(t, shuffled).listing(), "%s", shuffled)
+			require.Equal(t, want, listing(t, shuffled), "%s", shuffled)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package program
 import (
 	"encoding/base64"
 	"fmt"
-	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -15,7 +14,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
@@ -62,6 +63,7 @@ type registered struct {
 	// declared is the inputs and options as JSON, without secrets.
 	declared        string
 	inputs, outputs resource.PropertyMap
+	request         *pulumirpc.RegisterResourceRequest
 }
 
 // snapshot is the resources of one run, and so the state that the next starts from.
@@ -164,6 +166,9 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 	id, request := resourceID{args.TypeToken, args.Name}, args.RegisterRPC
 	outputs := resource.NewPropertyMapFromMap(computed(id))
 	maps.Copy(outputs, args.Inputs)
+	if id.kind == "aws:route53/record:Record" {
+		outputs["fqdn"] = args.Inputs["name"]
+	}
 	if id.kind == step.Type {
 		outputs["output"] = args.Inputs["input"]
 		if old, existed := e.old[id]; existed {
@@ -186,7 +191,7 @@ func (e *engine) NewResource(args pulumi.MockResourceArgs) (string, resource.Pro
 	if _, twice := e.now[id]; twice {
 		return "", nil, fmt.Errorf("%s is registered twice", id)
 	}
-	e.now[id] = registered{urn, declared, args.Inputs, outputs}
+	e.now[id] = registered{urn, declared, args.Inputs, outputs, request}
 	return "id:" + id.name, outputs, nil
 }
 
