@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 
@@ -30,9 +31,9 @@ type Table[T any] map[string]Row[T]
 func (t Table[T]) Compare(at problem.Path, old, now T) []Change {
 	var changes []Change
 	for _, field := range t.differing("", reflect.ValueOf(old), reflect.ValueOf(now)) {
-		row, known := t[string(field)]
+		row := t[string(field)]
 		verdict := Verdict{Impact: row.Impact, Reason: row.Reason, Warn: row.Warn}
-		if !known {
+		if row.Impact == "" {
 			verdict = Is(Refused, "Shoal does not know what editing this does; please report it")
 		} else if row.Override != nil {
 			if special := row.Override(old, now); special.Impact != "" {
@@ -44,14 +45,31 @@ func (t Table[T]) Compare(at problem.Path, old, now T) []Change {
 	return changes
 }
 
-// RefuseUnsupported reports each field that is set although the platform cannot honour it.
+// RefuseUnsupported reports each field that is set although the platform cannot honour it. A field
+// with no row counts as one, because nobody has decided what it does on this platform.
 func (t Table[T]) RefuseUnsupported(at problem.Path, value T, problems *problem.List) {
-	var unset T
-	for _, field := range t.differing("", reflect.ValueOf(unset), reflect.ValueOf(value)) {
-		if remedy := t[string(field)].Unsupported; remedy != "" {
-			problems.Unreadable(at.Field(string(field)), "%s", remedy)
+	for _, field := range t.set("", reflect.ValueOf(value)) {
+		if row := t[string(field)]; row.Impact == "" {
+			problems.Unreadable(at.Field(string(field)), "%s", cmp.Or(row.Unsupported, "is not supported on this platform; remove it"))
 		}
 	}
+}
+
+// set lists the fields and optional blocks that have a value.
+func (t Table[T]) set(at problem.Path, value reflect.Value) []problem.Path {
+	switch {
+	case t[string(at)].Delegated, value.IsZero(), isEmpty(value):
+		return nil
+	case isBlock(value.Type()):
+		return append([]problem.Path{at}, t.set(at, value.Elem())...)
+	case value.Kind() != reflect.Struct:
+		return []problem.Path{at}
+	}
+	var paths []problem.Path
+	for _, field := range Fields(value.Type()) {
+		paths = append(paths, t.set(at.Field(field.Key), value.FieldByIndex(field.Index))...)
+	}
+	return paths
 }
 
 func (t Table[T]) differing(at problem.Path, old, now reflect.Value) []problem.Path {
