@@ -11,6 +11,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/guard"
+	"github.com/shoal-iac/shoal/internal/stackfile/record"
 )
 
 // cluster is a site that is ready for databases.
@@ -67,7 +68,7 @@ func (b *siteBuilder) deployDatabase(on cluster, operator *tidb.Operator, name s
 	}
 	// Recorded once Kubernetes has the spec, since the operator acts on it whether or not the wait succeeds.
 	accepted := pulumi.DependsOnInputs(database.Namespace.ApplyT(func(string) []pulumi.Resource { return nil }).(pulumi.ResourceArrayOutput))
-	if _, err := b.record(stackfile.DatabasePath(b.name, name), record{Name: name, Database: &spec, Protected: args.Protect}, accepted); err != nil {
+	if _, err := b.record(stackfile.DatabasePath(b.name, name), record.Record{Name: name, Database: &spec, Protected: args.Protect}, accepted); err != nil {
 		return err
 	}
 

@@ -65,8 +65,8 @@ func TestGuardAfterHalfFailedUpdate(t *testing.T) {
 
 func TestUnreadableRecordStopsTheUpdate(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"format": 2}`: "deployed by a later Shoal",
-		"[secret]":      "check that its secrets can be decrypted",
+		`{"format": 99}`: "deployed by a later Shoal",
+		"[secret]":       "check that its secrets can be decrypted",
 	} {
 		state := maps.Clone(settled(t, stacktest.EKS))
 		state[resourceID{step.Type, recordPrefix + stacktest.Site}] = registered{outputs: resource.PropertyMap{"input": resource.NewProperty(input)}}

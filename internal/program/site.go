@@ -11,6 +11,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/site"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/guard"
+	"github.com/shoal-iac/shoal/internal/stackfile/record"
 )
 
 // siteBuilder is one site while its components are being declared.
@@ -62,7 +63,7 @@ func deployPools[P pulumi.Resource](
 		spec := specs[name]
 		pool, err := newPool(b.prefix+"."+name, name, spec.Assigned, step.After(recorded))
 		if err == nil && !spec.Dedicated {
-			_, err = b.record(spec.Path, record{Name: name, Pool: &spec.Pool}, step.After(pool))
+			_, err = b.record(spec.Path, record.Record{Name: name, Pool: &spec.Pool}, step.After(pool))
 		}
 		if err != nil {
 			return nil, nil, err
