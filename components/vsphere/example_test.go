@@ -4,6 +4,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/components/vsphere"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/testutil/mockrun"
@@ -80,4 +82,40 @@ func ExampleNewStorageClass() {
 	}).Print("kubernetes:storage.k8s.io/v1:StorageClass", "provisioner", "parameters.storagepolicyname")
 	// Output:
 	// fast/class csi.vsphere.vmware.com Gold
+}
+
+func ExampleProvision() {
+	mockrun.Preview(func(ctx *pulumi.Context) error {
+		plane, err := newControlPlane(ctx)
+		if err != nil {
+			return err
+		}
+		shared, err := vsphere.NewNodePool(ctx, "dc1.shared", vsphere.NodePoolArgs{
+			ControlPlane: plane, Name: "shared",
+			Spec: vspherespec.Pool{Pool: nodespec.Pool{Size: new(3), Machine: nodespec.Machine{Hardware: nodespec.Hardware{CPUs: 4, Memory: "16Gi"}}}},
+		})
+		if err != nil {
+			return err
+		}
+		operator, err := tidb.NewOperator(ctx, "dc1", tidb.OperatorArgs{Provider: plane.Provider, Kubeconfig: plane.Kubeconfig},
+			pulumi.DependsOn([]pulumi.Resource{shared}))
+		if err != nil {
+			return err
+		}
+
+		// PD and TiDB share a pool. TiKV gets VMs of its own.
+		spec := tidbspec.Cluster{Version: "v8.5.7"}
+		spec.PD.Pool, spec.TiDB.Pool = "shared", "shared"
+		args, provided, err := vsphere.Provision(ctx, vsphere.ProvisionArgs{
+			ControlPlane: plane, Operator: operator, Pools: []*vsphere.NodePool{shared}, Name: "orders", Spec: spec,
+		})
+		if err != nil {
+			return err
+		}
+		_, err = tidb.NewTidbCluster(ctx, "dc1.orders", args, provided)
+		return err
+	}).Print("shoal:vsphere:NodePool")
+	// Output:
+	// dc1.orders.tikv
+	// dc1.shared
 }
