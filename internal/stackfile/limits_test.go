@@ -36,7 +36,7 @@ func TestLimitsAreRefused(t *testing.T) {
 		{"config: &a {b: *a}", "contains itself"},
 		{"config: {a: " + strings.Repeat("[", 20_000), "exceeded max depth"},
 		{edited(stacktest.Database, "tikv.config="+strings.Repeat("{a: ", 30)+"1"+strings.Repeat("}", 30)), "nested more than 32 levels"},
-		{edited(stacktest.Site, "tidbClusters={"+many(1001, "db%d: {}")+"}"), "sites.west.tidbClusters: has 1001 entries; keep to 1000"},
+		{edited(stacktest.Site, "tidbClusters={"+stacktest.Numbered(1001, "db%d: {}")+"}"), "sites.west.tidbClusters: has 1001 entries; keep to 1000"},
 		{edited(stacktest.Database, "tikv.config={a: "+strings.Repeat("x", 115_000)+"}"), "Pulumi can hand a program only 112 KiB"},
 		{edited(stacktest.Database, "tikv.storage.size='1e999999999'"), "tikv.storage.size: "},
 		{edited(stacktest.Database, "tikv.resources.cpu='1e-999999999'"), "tikv.resources.cpu: "},

@@ -36,7 +36,7 @@ func TestOtherWaysOfSavingGiveTheSameFile(t *testing.T) {
 }
 
 func TestNearMissesNameTheirCause(t *testing.T) {
-	check(t, stacktest.Pool, false, []rule{
+	stacktest.EKS.Refuses(t, stacktest.Pool, []stacktest.Rule{
 		{`size="3"`, "size", "without quotes"},
 		{"size=null", "size", "is empty"},
 		{`spot="true"`, "spot", "without quotes"},
@@ -47,7 +47,7 @@ func TestNearMissesNameTheirCause(t *testing.T) {
 		{"InstanceType=m7g.large", "InstanceType", `did you mean "instanceType"`},
 		{"~eks.vpc.nat=perzone", "~eks.vpc.nat", `letter case; write "perZone"`},
 	})
-	check(t, stacktest.Database, false, []rule{
+	stacktest.EKS.Refuses(t, stacktest.Database, []stacktest.Rule{
 		{"tikv.storage.size=500G", "tikv.storage.size", `"500Gi"`},
 		{"tikv.storage.size=500", "tikv.storage.size", `"100Gi"`},
 		{"tikv.resources.memory=4096m", "tikv.resources.memory", "Mi"},

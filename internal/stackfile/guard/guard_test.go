@@ -165,3 +165,8 @@ func TestRefusedUpgradeIsReportedOnce(t *testing.T) {
 	changes, _ := review(t, stacktest.EKS, stacktest.EKS.Edit(stacktest.Site, `kubernetesVersion="1.34"`))
 	require.Len(t, changes, 1)
 }
+
+func TestASiteKeepsItsPlatform(t *testing.T) {
+	_, problems := review(t, stacktest.EKS, stacktest.GKE)
+	assert.EqualError(t, problems.Err(), "sites.west: a site cannot move from eks to gke; add a new site there, and remove this one afterwards")
+}

@@ -1,4 +1,4 @@
-package stackfile_test
+package gke_test
 
 import (
 	"fmt"
@@ -6,14 +6,17 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 func TestGKESiteRules(t *testing.T) {
 	existing := "vpc=" + stacktest.ExistingNetwork + "; "
-	checkOn(t, stacktest.GKE, stacktest.Site+".gke", false, []rule{
+	stacktest.GKE.Refuses(t, stacktest.Site+".gke", []stacktest.Rule{
 		{"~eks={}", "~", "has 2 platforms"},
 		{"project=-", "project", "is missing"},
 		{"region=us-west-2", "region", "write it like"},
@@ -46,7 +49,7 @@ func TestGKESiteRules(t *testing.T) {
 }
 
 func TestGKEPoolRules(t *testing.T) {
-	checkOn(t, stacktest.GKE, stacktest.Pool, false, []rule{
+	stacktest.GKE.Refuses(t, stacktest.Pool, []stacktest.Rule{
 		{"kubelet.cpuManagerPolicy=default", "kubelet.cpuManagerPolicy", `use "none" or "static"`},
 		{"kubelet.cpuCfsQuotaPeriod=100us", "kubelet.cpuCfsQuotaPeriod", `use "1ms" to "1s"`},
 		{"kubelet.cpuCfsQuotaPeriod=1001ms", "kubelet.cpuCfsQuotaPeriod", `use "1ms" to "1s"`},
@@ -67,7 +70,7 @@ func TestGKEPoolRules(t *testing.T) {
 		{"instanceType=c3-standard-8-lssd; localSsds=1", "localSsds", "fixed number"},
 		{"localSsds=25", "localSsds", "use 0 to 24"},
 		{"labels={node.kubernetes.io/role: a}", `labels["node.kubernetes.io/role"]`, "a prefix of your own"},
-		{"labels={" + many(20, "label-%d: "+strings.Repeat("a", 50)) + "}", "labels", "shorten or remove"},
+		{"labels={" + stacktest.Numbered(20, "label-%d: "+strings.Repeat("a", 50)) + "}", "labels", "shorten or remove"},
 		{`cgroupMode=v1; ~kubernetesVersion="1.35"`, "cgroupMode", `use "v2"`},
 		{"cgroupMode=v1; instanceType=t2a-standard-4", "cgroupMode", `use "v2"`},
 		{"upgrade.maxSurge=0", "upgrade", "between 1 and 100"},
@@ -79,18 +82,17 @@ func TestGKEPoolRules(t *testing.T) {
 		{"~tidbClusters.orders.restore.snapshot=s3://old/one", "~tidbClusters.orders.restore.snapshot", "give its gs:// address"},
 		{"~tidbClusters.orders.tikv.storage.encryptionKey=projects/p/locations/us-east1/keyRings/r/cryptoKeys/k", "~tidbClusters.orders.tikv.storage.encryptionKey", "site's region"},
 	})
-	checkOn(t, stacktest.GKE, stacktest.Pool, true, []rule{
+	stacktest.GKE.Warns(t, stacktest.Pool, []stacktest.Rule{
 		{"cgroupMode=v1", "cgroupMode", "removes cgroup v1"},
 		{"unlistedSysctls=[kernel.new_key]", "unlistedSysctls[0]", "is not in sysctls"},
 	})
-	check(t, stacktest.Database, false, []rule{{"restore.snapshot=gs://old/one", "restore.snapshot", "give its s3:// address"}})
 }
 
 func TestGKESysctlRules(t *testing.T) {
-	sysctl := func(key, value, remedy string, more ...string) rule {
-		return rule{fmt.Sprintf("sysctls={%s: %s}%s", key, value, strings.Join(more, "")), fmt.Sprintf("sysctls[%q]", key), remedy}
+	sysctl := func(key, value, remedy string, more ...string) stacktest.Rule {
+		return stacktest.Rule{Edit: fmt.Sprintf("sysctls={%s: %s}%s", key, value, strings.Join(more, "")), At: fmt.Sprintf("sysctls[%q]", key), Remedy: remedy}
 	}
-	checkOn(t, stacktest.GKE, stacktest.Pool, false, []rule{
+	stacktest.GKE.Refuses(t, stacktest.Pool, []stacktest.Rule{
 		sysctl("net.core.somaxconn", "1", "use 128 to 2147483647"),
 		sysctl("net.core.somaxconn", "1", "use 128 to 2147483647", "; unlistedSysctls=[net.core.somaxconn]"),
 		sysctl("net.core.somaxconn", `"0400"`, "use 128 to"),
@@ -118,5 +120,34 @@ func TestGKETakesTheEndsOfEachRange(t *testing.T) {
 	} {
 		_, problems := stackfile.Load(stacktest.GKE.Edit(stacktest.Pool, edit).Config(t))
 		assert.NoError(t, problems.Err(), edit)
+	}
+}
+
+func TestGKERefusals(t *testing.T) {
+	for edit, remedy := range map[string]string{
+		`kubernetesVersion="1.33"`: "GKE would ignore a lower version",
+		`kubernetesVersion="1.36"`: `go to "1.35" first`,
+		"nodePools.apps.upgrade.maxSurge=2; nodePools.apps.instanceType=n2-standard-8": "change upgrade alone",
+		"nodePools.data.zones=[us-west1-a]":                                            "volumes cannot leave their zones",
+		"nodePools.data.localSsds=2":                                                   "add {path: sites.west.nodePools.data.localSsds, action: replace}",
+		"gke.project=next-project":                                                     "add {path: sites.west.gke.project, action: replace}",
+	} {
+		_, problems := guard.Review(guard.AsDeployed(stacktest.GKE.Load(t)), stacktest.GKE.Edit(stacktest.Site, edit).Load(t))
+		assert.ErrorContains(t, problems.Err(), remedy, edit)
+	}
+}
+
+func TestAnotherArchitectureReplacesAGKEPool(t *testing.T) {
+	changes, problems := guard.Review(guard.AsDeployed(stacktest.GKE.Load(t)), stacktest.GKE.Edit(stacktest.Pool, "instanceType=t2a-standard-4").Load(t))
+	require.NoError(t, problems.Err())
+	require.Len(t, changes, 1)
+	assert.Equal(t, change.Replace, changes[0].Impact)
+}
+
+func TestEveryDedicatedPoolHasANodePoolForEachZone(t *testing.T) {
+	// Without that, two TiDB nodes could not be shared among three zones.
+	pools := stacktest.GKE.Edit(stacktest.Database, "={version: v8.5.7}").Load(t).Sites["west"].Named("west").Pools()
+	for _, name := range []string{"orders.pd", "orders.tikv", "orders.tidb"} {
+		assert.True(t, pools[name].Zonal, name)
 	}
 }
