@@ -17,6 +17,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
+	"github.com/shoal-iac/shoal/internal/deploy/retire"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
@@ -80,9 +81,7 @@ type ControlPlane struct {
 	previousVM []pulumi.Resource
 
 	drainTimeouts sync.Map // of time.Duration, by the pool's name
-	// retiring is held while a node leaves, and guards failure.
-	retiring sync.Mutex
-	failure  error
+	retiring      *retire.Queue
 }
 
 // NewControlPlane makes a cluster. Resources that depend on it wait until every control-plane VM has joined.
@@ -100,6 +99,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if err := c.identify(); err != nil {
 		return nil, err
 	}
+	c.retiring = &retire.Queue{Run: c.run, Cluster: name}
 	c.run.OnDelete(c.beforeDelete)
 	members, err := c.createMembers()
 	if err != nil {

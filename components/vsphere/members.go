@@ -100,7 +100,7 @@ func (c *ControlPlane) planMembers() ([]node, error) {
 	}
 	if replaced {
 		// The engine deletes the old VM last, and by then workers must have met only the new API server.
-		members[0].afterJoin = func(ctx context.Context) error { return c.retire(ctx, c.name, old.name) }
+		members[0].afterJoin = func(context.Context) error { return c.retire(c.name, old.name) }
 	}
 	return members, nil
 }

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/shoal-iac/shoal/internal/deploy/retire"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/drain"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
@@ -21,69 +22,52 @@ import (
 // handler, so its teardown waits for no budget.
 func (c *ControlPlane) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	own := args.Type == vspheresdk.VirtualMachineType && step.Text(args.OldInputs, "folder") == c.args.Environment.folderPath
-	if !own || !c.founded || c.run.Destroying() {
+	if !own || !c.founded {
 		return nil
 	}
 	owner, _, _ := strings.Cut(args.Name, slotSeparator)
-	ctx, name := c.run.Context.Context(), step.Text(args.OldInputs, "name")
-	if !c.run.DryRun() {
-		return c.retire(ctx, owner, name)
+	return c.retire(owner, step.Text(args.OldInputs, "name"))
+}
+
+// retire takes a node out of the cluster, so that its VM can go. owner is its pool, or the control plane.
+func (c *ControlPlane) retire(owner, name string) error {
+	member, timeout := owner == c.name, c.args.DrainTimeout
+	if ofPool, declared := c.drainTimeouts.Load(owner); declared {
+		timeout = ofPool.(time.Duration)
 	}
-	if err := c.previewDrain(ctx, owner, name); err != nil {
-		c.run.Warnings(c)(fmt.Sprintf("could not check the disruption budgets: %v", err))
+	err := c.retiring.Remove(retire.Removal{
+		Kube: c.kube, Under: c, Timeout: timeout,
+		Nodes: func(ctx context.Context, _ drain.Drainer) ([]corev1.Node, error) {
+			return c.leaving(ctx, name, member)
+		},
+		CleanUp: func(ctx context.Context, _ drain.Drainer, _ []corev1.Node) error {
+			return c.forget(ctx, name, member, max(timeout, apiTimeout))
+		},
+	})
+	if err != nil {
+		return fmt.Errorf("%s was not deleted: %w", name, err)
 	}
 	return nil
 }
 
-func (c *ControlPlane) drainer(client *kubeapi.Client, owner string) drain.Drainer {
-	timeout := c.args.DrainTimeout
-	if own, declared := c.drainTimeouts.Load(owner); declared {
-		timeout = own.(time.Duration)
+// leaving lists a VM's node once the cluster can do without it. A preview does not wait for that.
+func (c *ControlPlane) leaving(ctx context.Context, name string, member bool) ([]corev1.Node, error) {
+	if c.run.DryRun() {
+		return []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: name}}}, nil
 	}
-	return drain.Drainer{Client: client, Custom: client.Custom, Timeout: timeout, Progress: c.run.Progress(c), Warn: c.run.Warnings(c)}
-}
-
-func (c *ControlPlane) previewDrain(ctx context.Context, owner, name string) error {
-	client, err := c.kube()
-	if err != nil {
-		return err
-	}
-	return c.drainer(client, owner).PreviewDrain(ctx, []corev1.Node{{ObjectMeta: metav1.ObjectMeta{Name: name}}})
-}
-
-// retire takes a node out of the cluster, so that its VM can go. Two at once would move pods to each other.
-func (c *ControlPlane) retire(ctx context.Context, owner, name string) error {
-	c.retiring.Lock()
-	defer c.retiring.Unlock()
-	if c.failure != nil {
-		return fmt.Errorf("not tried, as an earlier drain on %s failed", c.name)
-	}
-	if c.failure = c.leave(ctx, owner, name); c.failure != nil {
-		return fmt.Errorf("%s was not deleted: %w", name, c.failure)
-	}
-	return nil
-}
-
-func (c *ControlPlane) leave(ctx context.Context, owner, name string) error {
-	client, err := c.kube()
-	if err != nil {
-		return err
-	}
-	drainer, member := c.drainer(client, owner), owner == c.name
 	var nodes []corev1.Node
-	err = c.until(ctx, c, apiTimeout, func(ctx context.Context, live kubeadmlive.Cluster) (err error) {
+	err := c.until(ctx, c, apiTimeout, func(ctx context.Context, live kubeadmlive.Cluster) (err error) {
 		if nodes, err = live.Named(ctx, name); err != nil || !member {
 			return err
 		}
 		return live.CanLose(ctx, name)
 	})
-	if err != nil {
-		return err
-	}
-	if err := drainer.Drain(ctx, nodes); err != nil {
-		return err
-	}
-	return c.until(ctx, c, max(drainer.Timeout, apiTimeout), func(ctx context.Context, live kubeadmlive.Cluster) error {
+	return nodes, err
+}
+
+// forget deletes a drained node once its volumes have left it. A member leaves etcd first.
+func (c *ControlPlane) forget(ctx context.Context, name string, member bool, timeout time.Duration) error {
+	return c.until(ctx, c, timeout, func(ctx context.Context, live kubeadmlive.Cluster) error {
 		if err := live.Detached(ctx, name); err != nil {
 			return err
 		}

@@ -22,7 +22,11 @@ func (c *Cloud) ClearFailed(ctx context.Context, pool nodegroup.Pool, name strin
 		return err
 	}
 	pool.Warn(fmt.Sprintf("deleting %s to try again, as EKS failed to create it: %s", name, issuesOf(group)))
-	if err := pool.Shrink(ctx, nodegroup.Plan{}, []string{name}); err != nil {
+	nodes, err := pool.Nodes(ctx, name)
+	if err != nil {
+		return err
+	}
+	if err := pool.Drain(ctx, nodes); err != nil {
 		return err
 	}
 	if _, err := c.eks.DeleteNodegroup(ctx, &eks.DeleteNodegroupInput{ClusterName: &c.cluster, NodegroupName: &name}); err != nil {

@@ -2,7 +2,6 @@ package nodegroup
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,8 +9,10 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/deploy/retire"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/drain"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
@@ -34,11 +35,9 @@ type Cluster[C Cloud] struct {
 type Pools[C Cloud] struct {
 	run     *step.Run
 	cluster Cluster[C]
+	queue   *retire.Queue
 
 	declared sync.Map // of declaration, by the pool's name
-	// shrinking is held for a whole drain: two at once would move pods to each other's nodes.
-	shrinking sync.Mutex
-	failure   error
 }
 
 type declaration struct {
@@ -58,7 +57,7 @@ type shapeInput struct {
 
 // NewPools starts to watch deletions. The resources of the cluster's groups must bind the run's DeleteHook.
 func NewPools[C Cloud](run *step.Run, cluster Cluster[C]) *Pools[C] {
-	pools := &Pools[C]{run: run, cluster: cluster}
+	pools := &Pools[C]{run: run, cluster: cluster, queue: &retire.Queue{Run: run, Cluster: cluster.Name}}
 	run.OnDelete(pools.beforeDelete)
 	return pools
 }
@@ -93,14 +92,7 @@ func (p *Pools[C]) Declare(pool pulumi.Resource, name string, plan Plan, repairs
 
 // With runs work that only warns in a preview, where being unable to is a warning too.
 func (p *Pools[C]) With(under pulumi.Resource, timeout time.Duration, work func(C, Pool) error) error {
-	err := p.with(under, timeout, work)
-	if err == nil || !p.run.DryRun() {
-		return err
-	}
-	if !errors.Is(err, kubeapi.ErrNoCluster) {
-		p.run.Warnings(under)(fmt.Sprintf("could not check the disruption budgets: %v", err))
-	}
-	return nil
+	return p.queue.WarnInPreview(under, p.with(under, timeout, work))
 }
 
 func (p *Pools[C]) with(under pulumi.Resource, timeout time.Duration, work func(C, Pool) error) error {
@@ -112,9 +104,7 @@ func (p *Pools[C]) with(under pulumi.Resource, timeout time.Duration, work func(
 	if err != nil {
 		return err
 	}
-	return work(cloud, Pool{cloud, drain.Drainer{
-		Client: client, Custom: client.Custom, Timeout: timeout, Progress: p.run.Progress(under), Warn: p.run.Warnings(under),
-	}})
+	return work(cloud, Pool{cloud, p.queue.Drainer(client, under, timeout)})
 }
 
 // BeforeRoll prepares a group for the cloud's own roll, which evicts within budgets but knows
@@ -139,7 +129,7 @@ func (p *Pools[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	if group := step.Text(args.OldInputs, p.cluster.GroupInput); group != "" && !p.run.DryRun() {
 		old = &shapeInput{Cluster: step.Text(args.OldInputs, p.cluster.ClusterInput), Groups: []string{group}, DrainTimeout: DefaultDrainTimeout.String()}
 	}
-	if old == nil || old.Cluster != p.cluster.CloudName || p.run.Destroying() {
+	if old == nil || old.Cluster != p.cluster.CloudName {
 		return nil
 	}
 	now := declaration{p.cluster.Component, Plan{DrainTimeout: old.DrainTimeout}}
@@ -151,18 +141,30 @@ func (p *Pools[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	if err != nil {
 		return err
 	}
+	return p.shrink(now, retired, timeout)
+}
 
-	p.shrinking.Lock()
-	defer p.shrinking.Unlock()
-	if p.failure != nil {
-		return fmt.Errorf("not tried, as an earlier drain on %s failed", p.cluster.Name)
-	}
-	ctx := p.run.Context.Context()
-	p.failure = p.With(now.pool, timeout, func(_ C, pool Pool) error {
-		if p.run.DryRun() {
-			return pool.PreviewShrink(ctx, now.plan, retired)
-		}
-		return pool.Shrink(ctx, now.plan, retired)
+// shrink drains the retired groups, which the provider then deletes, and trims what the pool keeps.
+// The retired groups go first: only when their pods have landed is it known which machines are spare.
+func (p *Pools[C]) shrink(now declaration, retired []string, timeout time.Duration) error {
+	return p.queue.Remove(retire.Removal{
+		Kube: p.cluster.Kube, Under: now.pool, Timeout: timeout,
+		Nodes: func(ctx context.Context, drainer drain.Drainer) ([]corev1.Node, error) {
+			cloud, err := p.cluster.Cloud()
+			if err != nil {
+				return nil, err
+			}
+			if p.run.DryRun() {
+				return Pool{cloud, drainer}.Leaving(ctx, now.plan, retired)
+			}
+			return Pool{cloud, drainer}.Nodes(ctx, retired...)
+		},
+		CleanUp: func(ctx context.Context, drainer drain.Drainer, drained []corev1.Node) error {
+			cloud, err := p.cluster.Cloud()
+			if err != nil {
+				return err
+			}
+			return Pool{cloud, drainer}.Trim(ctx, now.plan, drained)
+		},
 	})
-	return p.failure
 }

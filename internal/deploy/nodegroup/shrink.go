@@ -26,20 +26,14 @@ type Machine struct {
 	pods, databasePods, volumePods int
 }
 
-// Shrink drains the retired groups, which the provider then deletes, and drains and removes the
-// machines that the pool has too many of. Nothing is removed unless every drain succeeds.
-// The plan has no groups for a pool that is gone.
-func (p Pool) Shrink(ctx context.Context, plan Plan, retired []string) error {
-	old, err := p.Nodes(ctx, retired...)
-	if err != nil {
-		return err
-	}
-	// The retired groups go first: only when their pods have landed is it known which machines are spare.
-	if err := p.Drain(ctx, old); err != nil || len(plan.Groups) == 0 {
-		return err
+// Trim drains and removes the machines that the pool has too many of. The plan has no groups for a pool that is gone.
+// If it fails, it also uncordons the nodes that were drained before it, because they are then not deleted.
+func (p Pool) Trim(ctx context.Context, plan Plan, drained []corev1.Node) error {
+	if len(plan.Groups) == 0 {
+		return nil
 	}
 	if err := p.trim(ctx, plan); err != nil {
-		return errors.Join(err, p.Uncordon(context.WithoutCancel(ctx), old))
+		return errors.Join(err, p.Uncordon(context.WithoutCancel(ctx), drained))
 	}
 	return nil
 }
@@ -74,11 +68,11 @@ func (p Pool) trim(ctx context.Context, plan Plan) error {
 	return held.Remove(ctx, surplus, p.Progress)
 }
 
-// PreviewShrink warns of what would block Shrink. It changes nothing.
-func (p Pool) PreviewShrink(ctx context.Context, plan Plan, retired []string) error {
+// Leaving lists the nodes of the retired groups, and those that Trim would remove now. It changes nothing.
+func (p Pool) Leaving(ctx context.Context, plan Plan, retired []string) ([]corev1.Node, error) {
 	leaving, err := p.Nodes(ctx, retired...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// Groups that are yet to be made have no surplus, and dedicated nodes are empty by the time they go.
 	if !plan.Dedicated && len(plan.Groups) > 0 {
@@ -86,10 +80,10 @@ func (p Pool) PreviewShrink(ctx context.Context, plan Plan, retired []string) er
 		case err == nil:
 			leaving = append(leaving, nodesOf(choose(plan.Shape, held.Counts, machines))...)
 		case !errors.Is(err, ErrMissing):
-			return err
+			return nil, err
 		}
 	}
-	return p.PreviewDrain(ctx, leaving)
+	return leaving, nil
 }
 
 func nodesOf(machines []Machine) []corev1.Node {

@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/retire"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/drain"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
@@ -56,8 +58,8 @@ func Admitted(state step.State, worker string) bool {
 type Watch struct {
 	run      *step.Run
 	declared sync.Map // of pulumi.StringOutput that holds an Access, by the component's name
-	// draining is held for a whole drain: two at once would move pods to each other's nodes.
-	draining sync.Mutex
+	// queues are by the address of the API, because two components can have workers in one cluster.
+	queues sync.Map // of *retire.Queue
 }
 
 // WatchOf gives the run's Watch, and starts it on the first call.
@@ -84,45 +86,40 @@ func (w *Watch) beforeDelete(args *pulumi.ResourceHookArgs) error {
 	if claim == nil || claim.Join == "" {
 		return nil
 	}
-	err := w.remove(w.run.Context.Context(), *claim, isVM)
-	if err != nil && w.run.DryRun() {
-		w.run.Warnings(nil)(fmt.Sprintf("could not check the disruption budgets on %s: %v", claim.Node, err))
-		return nil
-	}
-	return err
+	return w.remove(*claim, isVM)
 }
 
-func (w *Watch) remove(ctx context.Context, claim Claim, isVM bool) error {
-	access, err := w.access(ctx, claim.Join)
+// remove drains a worker before its VM goes, and deletes its node before its claim goes.
+// An existing host has no VM, so its claim does both.
+func (w *Watch) remove(claim Claim, isVM bool) error {
+	queue := &retire.Queue{Run: w.run, Cluster: claim.Join, DrainsOnDestroy: true}
+	access, err := w.access(w.run.Context.Context(), claim.Join)
 	if err != nil {
-		return err
+		return queue.WarnInPreview(nil, err)
 	}
 	client, err := kubeapi.Connect(access.Kubeconfig)
 	if err != nil {
-		return err
+		return queue.WarnInPreview(nil, err)
 	}
-	w.draining.Lock()
-	defer w.draining.Unlock()
-	nodes, err := client.Named(ctx, claim.Node)
-	if err != nil || len(nodes) == 0 {
-		return err
-	}
-	if isVM || claim.Existing {
-		drainer := drain.Drainer{Client: client, Custom: client.Custom, Timeout: access.DrainTimeout, Progress: w.run.Progress(nil), Warn: w.run.Warnings(nil)}
-		if w.run.DryRun() {
-			return drainer.PreviewDrain(ctx, nodes)
-		}
-		if err := drainer.Drain(ctx, nodes); err != nil {
-			return err
-		}
-	}
-	if isVM || w.run.DryRun() {
-		return nil
-	}
-	if claim.Existing {
-		w.run.Warnings(nil)(claim.Node + " has left the cluster; shut the host down, or it registers again when its kubelet restarts")
-	}
-	return DeleteNode(ctx, client, claim.Node)
+	shared, _ := w.queues.LoadOrStore(client.Config.Host, queue)
+	return shared.(*retire.Queue).Remove(retire.Removal{
+		Kube: func() (*kubeapi.Client, error) { return client, nil }, Timeout: access.DrainTimeout,
+		Nodes: func(ctx context.Context, _ drain.Drainer) ([]corev1.Node, error) {
+			if !isVM && !claim.Existing {
+				return nil, nil
+			}
+			return client.Named(ctx, claim.Node)
+		},
+		CleanUp: func(ctx context.Context, _ drain.Drainer, drained []corev1.Node) error {
+			if isVM {
+				return nil
+			}
+			if len(drained) > 0 {
+				w.run.Warnings(nil)(claim.Node + " has left the cluster; shut the host down, or it registers again when its kubelet restarts")
+			}
+			return DeleteNode(ctx, client, claim.Node)
+		},
+	})
 }
 
 func (w *Watch) access(ctx context.Context, join string) (Access, error) {
