@@ -29,7 +29,9 @@ func (p *NodePool) plan() ([]nodegroup.Scaling, error) {
 		Hints:        map[string]map[string]string{},
 		DrainTimeout: p.drainTimeout.String(),
 	}
+	var zones [][]string
 	for _, group := range groups {
+		zones = append(zones, group.Zones)
 		name := p.groupName(group)
 		p.settings.Groups = append(p.settings.Groups, name)
 		if p.settings.Autoscaled {
@@ -37,25 +39,12 @@ func (p *NodePool) plan() ([]nodegroup.Scaling, error) {
 		}
 	}
 
-	counts := make([]int, len(groups))
 	last, err := step.LastInput[awsapi.Settings](c.run.State, p.name+"/settings")
 	if err != nil {
 		return nil, err
 	}
-	if last != nil {
-		p.settings.Repairs = last.Repairs
-		if survey := c.survey(); survey != nil {
-			if last.Drifted(survey) {
-				p.settings.Repairs++
-			}
-			// A group that replaces another needs nodes wherever the old one's pods and volumes are.
-			for i, group := range groups {
-				for _, zone := range group.Zones {
-					counts[i] += survey.CountIn(zone, last.Groups)
-				}
-			}
-		}
-	}
+	repairs, counts := nodegroup.Resume(last, c.survey, zones)
+	p.settings.Repairs = repairs
 	return p.settings.ScalingsFor(p.settings.Wanted(counts, nil)), nil
 }
 

@@ -108,20 +108,14 @@ func (p *NodePool) plan() ([]int, error) {
 		p.settings.Groups = append(p.settings.Groups, p.groupName(group))
 	}
 
-	counts := make([]int, len(p.spec.Zones))
 	last, err := step.LastInput[gcpapi.Settings](p.plane.run.State, p.name+"/settings")
-	if last != nil {
-		p.settings.Repairs = last.Repairs
-		survey := p.plane.survey()
-		if survey != nil && last.Drifted(survey) {
-			p.settings.Repairs++
-		}
-		// A group that replaces another needs nodes wherever the old one's pods and volumes are.
-		for i, zone := range p.spec.Zones {
-			counts[i] = survey.CountIn(zone, last.Groups)
-		}
+	if err != nil {
+		return nil, err
 	}
-	return p.settings.Wanted(counts, nil), err
+	// GKE scales each zone by itself.
+	repairs, counts := nodegroup.Resume(last, p.plane.survey, slices.Collect(slices.Chunk(p.spec.Zones, 1)))
+	p.settings.Repairs = repairs
+	return p.settings.Wanted(counts, nil), nil
 }
 
 func (p *NodePool) createGroups(counts []int) ([]pulumi.Resource, error) {

@@ -30,6 +30,9 @@ func (s Settings) groupTags(group string) map[string]string {
 	return plain.Union(s.Tags, s.Hints[group])
 }
 
+// Applied gives the groups that the settings are for, and their repairs.
+func (s Settings) Applied() (groups []string, repairs int) { return s.Groups, s.Repairs }
+
 // Drifted reports whether the groups are no longer as these settings left them.
 func (s Settings) Drifted(survey Survey) bool {
 	groups, err := survey.Pick(s.Groups)

@@ -16,6 +16,9 @@ type Settings struct {
 	Repairs int `json:"repairs,omitempty"`
 }
 
+// Applied gives the groups that the settings are for, and their repairs.
+func (s Settings) Applied() (groups []string, repairs int) { return s.Groups, s.Repairs }
+
 // Drifted reports whether the node pools no longer have the size that these settings gave them.
 func (s Settings) Drifted(survey Survey) bool {
 	_, counts, err := survey.pick(s.Groups)
