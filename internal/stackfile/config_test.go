@@ -2,7 +2,6 @@ package stackfile_test
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -62,12 +61,14 @@ func TestParseRefuses(t *testing.T) {
 }
 
 func TestShippedFilesAreValid(t *testing.T) {
-	paths := []string{"../../Pulumi.staging.yaml", "../../Pulumi.prod.yaml"}
-	for _, optional := range []string{"../../examples/stacks/*.yaml", "../../../shared/stacks/eks*.yaml"} {
-		found, err := filepath.Glob(optional)
-		require.NoError(t, err)
-		paths = append(paths, found...)
-	}
+	assertValid(t, stacktest.Shipped(t, "../.."))
+}
+
+func TestSharedFilesAreValid(t *testing.T) {
+	assertValid(t, stacktest.Shared(t, "../..", "stacks/eks*.yaml"))
+}
+
+func assertValid(t *testing.T, paths []string) {
 	for _, path := range paths {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)

@@ -3,7 +3,6 @@ package eksctl
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/testutil/golden"
+	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
 const head = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: demo, region: us-west-2}\n"
@@ -47,11 +47,10 @@ func TestImport(t *testing.T) {
 	golden.Equal(t, "testdata/cluster.golden", file+"---\n"+notes, "the import has changed")
 	assert.NotContains(t, file+notes, "hunter2")
 	assert.Equal(t, map[string]string{"team": "Café Nord", "release": "1.10", "audited": "yes", "since": "2026-01-05"}, requireValid(t, []byte(file)).Tags)
+}
 
-	// eksctl's own examples are beside the project, where there are any.
-	upstream, err := filepath.Glob("../../../../shared/upstream/eksctl/*.yaml")
-	require.NoError(t, err)
-	for _, path := range upstream {
+func TestEksctlsOwnExamples(t *testing.T) {
+	for _, path := range stacktest.Shared(t, "../../..", "upstream/eksctl/*.yaml") {
 		input := read(t, path)
 		file, notes := imported(t, input)
 		for _, setting := range []string{"maxPrice", "spotInstancePools", "attachIDs", "publicKeyPath", "externalDNS", "launchTemplate", "overrideBootstrapCommand"} {
