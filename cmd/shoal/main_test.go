@@ -1,80 +1,119 @@
 package main
 
 import (
-	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
 )
 
-// shoal runs the command in a folder with one stack file for each kind of edit.
-func shoal(t *testing.T, line string) (status int, stdout, stderr string) {
-	t.Chdir(t.TempDir())
-	for name, edit := range map[string]string{
-		"base": "", "grown": "nodePools.apps.size=4", "skips": `kubernetesVersion="1.37"`, "removed": "tidbClusters=-",
-		"invalid": "nodePools.apps.size=-1", "open": "eks.api.publicCidrs=[0.0.0.0/0]",
-	} {
-		require.NoError(t, os.WriteFile(name, stacktest.EKS.Edit(stacktest.Site, edit).Text(), 0o600))
-	}
-	require.NoError(t, os.WriteFile("prose", []byte("not a stack file"), 0o600))
-	var out, errs strings.Builder
-	status = run(strings.Fields(line), strings.NewReader(""), &out, &errs)
-	return status, out.String(), errs.String()
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"shoal": main, "pulumi": fakePulumi})
 }
 
-func TestStatusAndOutput(t *testing.T) {
-	for line, want := range map[string]struct {
-		status         int
-		stdout, stderr string
-	}{
-		"--help":                {0, "validate", ""},
-		"validate base grown":   {0, "base: valid\ngrown: valid\n", ""},
-		"validate open":         {0, "open: valid", "open: warning: sites.west.eks.api.publicCidrs[0]: "},
-		"validate invalid base": {1, "base: valid", "invalid: sites.west.nodePools.apps.size: -1 is negative"},
-		"validate prose":        {1, "", "prose: is not a stack file"},
-		"validate absent":       {1, "", "absent: cannot be read"},
-		"validate .":            {1, "", ".: cannot be read"},
-		"validate":              {2, "", "shoal validate --help"},
-		"validate --strict a":   {2, "", "unknown flag"},
-		"check base":            {2, "", "unknown command"},
+// fakePulumi prints outputs.json with its variables expanded, and leaves its arguments in pulumi.args.
+func fakePulumi() {
+	outputs, err := os.ReadFile("outputs.json")
+	if err := errors.Join(err, os.WriteFile("pulumi.args", []byte(strings.Join(os.Args[1:], " ")), 0o600)); err != nil {
+		fmt.Fprintln(os.Stderr, "error: no stack found:", err)
+		os.Exit(255)
+	}
+	fmt.Print(os.ExpandEnv(string(outputs)))
+}
 
-		"diff base":                   {2, "", "shoal diff --help"},
-		"diff base base --format xml": {2, "", "use text, markdown or json"},
-		"diff base base":              {0, "No changes.\n", ""},
-		"diff base grown":             {0, "in-place  sites.west.nodePools.apps.size: nodes are added", ""},
-		"diff base open":              {0, "in-place", "warning: "},
-		"diff base skips":             {1, "refused   sites.west.kubernetesVersion: ", "preview would fail at sites.west.kubernetesVersion"},
-		"diff base removed":           {1, "to shoal:allow", "preview would fail at sites.west.tidbClusters.orders"},
-		"diff base invalid":           {1, "", "invalid: "},
-		"diff invalid base":           {1, "", "invalid: "},
+func TestScripts(t *testing.T) {
+	samples, err := filepath.Abs("../../internal/cli/eksctl/testdata")
+	require.NoError(t, err)
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata", RequireExplicitExec: true, RequireUniqueNames: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("EKSCTL_SAMPLES", samples)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits":     scriptCommand(2, exits),
+			"stackfile": scriptCommand(2, writeStackFile),
+			"serve":     scriptCommand(2, serve),
+		},
+	})
+}
 
-		"diff base base --format json":      {0, "[]\n", ""},
-		"diff base base --format markdown":  {0, "No changes.\n", ""},
-		"diff base grown --format markdown": {0, "| Impact | Path | Reason |\n|---|---|---|\n| in-place | sites.west.nodePools.apps.size | nodes", ""},
-	} {
-		t.Run(line, func(t *testing.T) {
-			status, stdout, stderr := shoal(t, line)
-			assert.Equal(t, want.status, status)
-			for _, stream := range [][2]string{{stdout, want.stdout}, {stderr, want.stderr}} {
-				assert.Contains(t, stream[0], stream[1])
-				assert.Equal(t, stream[1] == "", stream[0] == "", stream[0])
-			}
-		})
+func scriptCommand(fewestArgs int, command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+	return func(script *testscript.TestScript, negated bool, args []string) {
+		if negated || len(args) < fewestArgs {
+			script.Fatalf("this command takes no ! and at least %d arguments", fewestArgs)
+		}
+		command(script, args)
 	}
 }
 
-func TestJSONIsAloneOnStdoutWhenThePreviewWouldFail(t *testing.T) {
-	status, stdout, _ := shoal(t, "diff base skips --format json")
-	assert.Equal(t, exitRejected, status)
-	var changes []map[string]string
-	require.NoError(t, json.Unmarshal([]byte(stdout), &changes))
-	assert.Equal(t, []map[string]string{{
-		"path": "sites.west.kubernetesVersion", "impact": "refused",
-		"reason": `EKS upgrades one minor at a time, and the cluster runs 1.35; go to "1.36" first`,
-	}}, changes)
+// exits is "exits STATUS PROGRAM ARG...". The built-in "! exec" takes any status but zero.
+func exits(script *testscript.TestScript, args []string) {
+	status, err := 0, script.Exec(args[1], args[2:]...)
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
+		status, err = exit.ExitCode(), nil
+	}
+	script.Check(err)
+	if strconv.Itoa(status) != args[0] {
+		script.Fatalf("the exit status is %d, not %s", status, args[0])
+	}
+}
+
+// writeStackFile is "stackfile PATH eks|sno EDIT...". The edits start at the site, west.
+func writeStackFile(script *testscript.TestScript, args []string) {
+	base := map[string]stacktest.File{"eks": stacktest.EKS, "sno": stacktest.SNO}[args[1]]
+	script.Check(os.WriteFile(script.MkAbs(args[0]), base.Edit(stacktest.Site, strings.Join(args[2:], "; ")).Text(), 0o600))
+}
+
+// serve is "serve VARIABLE FOLDER". It starts an API on loopback, and sets the variable to its address.
+// A GET reads a file in the folder. Any other request is written to a file there that is named after its method.
+func serve(script *testscript.TestScript, args []string) {
+	dir := script.MkAbs(args[1])
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			http.ServeFile(w, r, filepath.Join(dir, r.URL.Path))
+			return
+		}
+		body, err := io.ReadAll(r.Body)
+		request := fmt.Appendf(nil, "%s\n%s\n%s\n", r.URL.Path, r.Header.Get("Authorization"), body)
+		log, openErr := os.OpenFile(filepath.Join(dir, r.Method), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+		_, writeErr := log.Write(request)
+		if err := errors.Join(err, openErr, writeErr, log.Close()); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		_, _ = io.WriteString(w, "{}")
+	}))
+	script.Defer(server.Close)
+	script.Setenv(args[0], server.URL)
+}
+
+func TestEksctlsOwnSamplesImportAsValidFiles(t *testing.T) {
+	for _, sample := range stacktest.Shared(t, "../..", "upstream/eksctl/*.yaml") {
+		var file, notes strings.Builder
+		require.Zero(t, run([]string{"import", "eksctl", sample}, nil, &file, &notes), "%s", &notes)
+		assert.NotEmpty(t, notes.String())
+		path := filepath.Join(t.TempDir(), "imported.yaml")
+		require.NoError(t, os.WriteFile(path, []byte(file.String()), 0o600))
+		assert.Zero(t, run([]string{"validate", path}, nil, io.Discard, &notes), "%s", &notes)
+	}
+}
+
+func TestTheCommandLinksNoSDK(t *testing.T) {
+	packages, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	assert.NotRegexp(t, "github.com/pulumi/|aws-sdk|client-go/kubernetes\n", string(packages))
 }
