@@ -69,6 +69,27 @@ func TestMisspelledFieldsFailTheTest(t *testing.T) {
 	assert.Regexp(t, "(?s)^failed.*healthy", outcomeOf(t, func(t testing.TB) { Use(t).Node("a").Patch("status: {healthy: true}") }))
 }
 
+func TestANodeHasNoKubeletToDial(t *testing.T) {
+	server := Use(t)
+	server.Node("a")
+	err := server.CoreV1().RESTClient().Get().AbsPath("/api/v1/nodes/a/proxy/healthz").Do(t.Context()).Error()
+	assert.ErrorContains(t, err, "no preferred addresses found")
+}
+
+func TestACueThatIsNotReachedFailsTheTest(t *testing.T) {
+	var played []string
+	noted := &outcome{}
+	t.Run("played", func(t *testing.T) {
+		noted.TB = t
+		cue := func(text string) Cue { return Cue{text, func() { played = append(played, text) }} }
+		report := Cues(noted, cue("first"), cue("second"))
+		report("waiting: second")
+		report("waiting: first")
+	})
+	assert.Equal(t, []string{"first"}, played)
+	assert.Contains(t, noted.said, `"second" is not among`)
+}
+
 func TestInterceptedRequests(t *testing.T) {
 	server := Use(t)
 	server.Node("a")
