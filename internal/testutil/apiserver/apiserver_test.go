@@ -52,6 +52,7 @@ func outcomeOf(t *testing.T, test func(testing.TB)) string {
 
 func TestObjectsLastForOneTest(t *testing.T) {
 	server := Use(t)
+	runtime.GC() // The server must outlast a collection.
 	t.Run("made", func(t *testing.T) {
 		pod := Use(t).Pod("shop/web", "a", "spec: {terminationGracePeriodSeconds: 30}")
 		assert.Equal(t, corev1.PodRunning, Read[corev1.Pod](pod).Status.Phase)

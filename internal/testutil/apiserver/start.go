@@ -30,7 +30,7 @@ const startTimeout = 5 * time.Minute
 //
 // etcd listens on sockets in the folder, as it asks for no password.
 // The admission plugins that are off would each wait for a controller.
-// Without the watch cache the server starts sooner, and no read is stale.
+// Without the watch cache no read is stale. WatchList is off because etcd 3.4 cannot stream a list.
 const supervisor = `
 { "$1" --data-dir=etcd --unsafe-no-fsync --enable-grpc-gateway=false \
 	--listen-client-urls=unix://client:0 --advertise-client-urls=unix://client:0 \
@@ -48,9 +48,6 @@ read -r _
 rm -rf "$4"
 kill -s KILL 0
 `
-
-// lifeline is the supervisor's input. The garbage collector would close it if nothing held it.
-var lifeline io.Closer
 
 // start returns the kubeconfig of a server that is ready.
 func start(etcd, apiserver string) (kubeconfig string, err error) {
@@ -100,7 +97,8 @@ func startOnce(etcd, apiserver string) (kubeconfig string, err error) {
 		_ = cmd.Wait() // It kills itself too, so this always reports a signal.
 		return "", err
 	}
-	lifeline = input
+	// Waiting keeps hold of the supervisor's input, which the garbage collector would otherwise close.
+	go func() { _ = cmd.Wait() }()
 	return kubeconfig, nil
 }
 

@@ -71,8 +71,8 @@ func TestADatabaseReturnsOnlyAsItsVolumesWereLeft(t *testing.T) {
 			w := newWorld(t)
 			w.goal.Sets = append(w.goal.Sets,
 				tidbobject.SetGoal{Component: "tidb", Replicas: 2}, tidbobject.SetGoal{Component: "monitor", Replicas: 1, Size: "20Gi", Class: "fast"})
-			w.volumeClaim("tikv", 0, "100Gi", "fast")
-			w.volumeClaim("monitor", 0, "20Gi", "fast")
+			w.volumeClaim("tikv", 0, "100Gi")
+			w.volumeClaim("monitor", 0, "20Gi")
 			require.NoError(t, w.Remember(t.Context(), w.goal))
 			c.edit(&w.goal)
 			w.assertConflict(t, c.want)
@@ -95,7 +95,7 @@ func TestARunningDatabaseMayScaleIn(t *testing.T) {
 	require.NoError(t, w.Remember(t.Context(), w.goal))
 	w.goal.Sets[0].Replicas = 1
 	// A running part is not judged by its claims, which may have been grown by hand.
-	w.volumeClaim("tikv", 0, "128Gi", "fast")
+	w.volumeClaim("tikv", 0, "128Gi")
 	w.assertConflict(t, "")
 }
 

@@ -54,11 +54,11 @@ status:
   conditions: [{type: Ready, status: "True"}]
   tidb: {passwordInitialized: true}
   tikv: {stores: {"1": {podName: tikv-0, state: Up}, "2": {podName: tikv-1, state: Up}}}`)
-	w.tikv, w.claim = w.statefulSet("tikv"), w.volumeClaim("tikv", 1, "100Gi", "fast")
+	w.tikv, w.claim = w.statefulSet(), w.volumeClaim("tikv", 1, "100Gi")
 }
 
-func (w *world) statefulSet(component string) apiserver.Object {
-	return w.Create("apps/v1", "StatefulSet", w.id("-"+component), `
+func (w *world) statefulSet() apiserver.Object {
+	return w.Create("apps/v1", "StatefulSet", w.id("-tikv"), `
 spec:
   replicas: 2
   selector: {matchLabels: {app: db}}
@@ -68,10 +68,10 @@ spec:
 status: {observedGeneration: 1, replicas: 2, updatedReplicas: 2, readyReplicas: 2}`)
 }
 
-func (w *world) volumeClaim(component string, ordinal int, size, class string) apiserver.Object {
+func (w *world) volumeClaim(component string, ordinal int, size string) apiserver.Object {
 	return w.Create("v1", "PersistentVolumeClaim", fmt.Sprintf("%s/data-%s-%d", w.namespace, component, ordinal), w.labels(component), fmt.Sprintf(`
-spec: {accessModes: [ReadWriteOnce], storageClassName: %s, resources: {requests: {storage: %s}}}
-status: {capacity: {storage: %[2]s}}`, class, size))
+spec: {accessModes: [ReadWriteOnce], storageClassName: fast, resources: {requests: {storage: %[1]s}}}
+status: {capacity: {storage: %[1]s}}`, size))
 }
 
 func TestReachedSaysWhatIsMissing(t *testing.T) {
@@ -115,8 +115,8 @@ func TestReachedSaysWhatIsMissing(t *testing.T) {
 		"a volume that was only asked to grow": {
 			func(w *world) { w.claim.Patch("status: {capacity: {storage: 50Gi}}") }, "tikv: volume data-tikv-1 has 50Gi of 100Gi",
 		},
-		"a small volume that no pod uses": {func(w *world) { w.volumeClaim("tikv", 2, "50Gi", "fast") }, ""},
-		"a small volume of another part":  {func(w *world) { w.volumeClaim("pd", 0, "10Gi", "fast") }, ""},
+		"a small volume that no pod uses": {func(w *world) { w.volumeClaim("tikv", 2, "50Gi") }, ""},
+		"a small volume of another part":  {func(w *world) { w.volumeClaim("pd", 0, "10Gi") }, ""},
 		"a part with no replicas":         {func(w *world) { w.goal.Sets = append(w.goal.Sets, noTiFlash) }, ""},
 		"a last TiFlash store": {func(w *world) {
 			w.goal.Sets = append(w.goal.Sets, noTiFlash)

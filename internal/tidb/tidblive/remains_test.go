@@ -53,7 +53,7 @@ func (w *world) phase(t *testing.T) corev1.NamespacePhase {
 func TestEraseTakesTheDatabasesVolumesAndNoOthers(t *testing.T) {
 	w, other := newWorld(t), newWorld(t)
 	other.namespace = w.namespace + "-archive"
-	claim, otherClaim := w.volumeClaim("tikv", 0, "100Gi", "fast"), other.volumeClaim("tikv", 0, "100Gi", "fast")
+	claim, otherClaim := w.volumeClaim("tikv", 0, "100Gi"), other.volumeClaim("tikv", 0, "100Gi")
 	own := w.volume("own", cloudDisk, w.claimed())
 	policies := map[apiserver.Object]corev1.PersistentVolumeReclaimPolicy{
 		own: "Delete",
@@ -77,7 +77,7 @@ func TestEraseTakesTheDatabasesVolumesAndNoOthers(t *testing.T) {
 
 func TestEraseDeletesNothingWhileAVolumeWouldBeLeftBehind(t *testing.T) {
 	w := newWorld(t)
-	claim := w.volumeClaim("tikv", 0, "100Gi", "fast")
+	claim := w.volumeClaim("tikv", 0, "100Gi")
 	w.volume("own", cloudDisk, w.claimed())
 	for _, path := range []string{"/persistentvolumes", "/persistentvolumes/own"} {
 		assert.ErrorContains(t, w.through(w.Failing(http.StatusForbidden, path)).Erase(t.Context()), "Forbidden", path)
