@@ -23,7 +23,7 @@ func diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:               "diff OLD NEW",
 		Short:             "Say what an edit would do to a deployed stack",
-		Long:              "Say what going from the stack file OLD to NEW would do.\nExits 1 where `pulumi preview` would fail, and 2 on wrong usage.",
+		Long:              "Compare the stack files OLD and NEW, and say what each edit would do.\nExits with 1 if `pulumi preview` would fail, and with 2 on wrong usage.",
 		Example:           "  shoal diff <(git show main:Pulumi.prod.yaml) Pulumi.prod.yaml",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: yamlFiles,
@@ -53,7 +53,7 @@ func diffCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().StringVar(&format, "format", "text", "text, markdown or json")
+	command.Flags().StringVar(&format, "format", "text", "the output format: text, markdown or json")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(plain.Keys(formats), cobra.ShellCompDirectiveNoFileComp)))
 	return command
 }

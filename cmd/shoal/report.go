@@ -17,13 +17,13 @@ func reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report [FILE]",
 		Short: "Turn a preview into a comment for reviewers",
-		Long: "Turn the output of `pulumi preview --json`, from FILE or standard input, into Markdown: the verdict,\n" +
-			"then what is deleted, replaced or restarted. Exits 1 unless the preview passed.",
+		Long: "Turn the output of `pulumi preview --json`, from FILE or standard input, into Markdown.\n" +
+			"The report says whether the preview passed, and what is deleted, replaced or restarted.\nExits with 1 unless the preview passed.",
 		Example: "  pulumi preview --json -s prod 2>&1 | shoal report --stack prod",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			if comment && stack == "" {
-				return errors.New("--comment needs --stack, by which it finds its earlier comment")
+				return errors.New("--comment needs --stack, because it finds its earlier comment by the stack's name")
 			}
 			found := readPreview(command.InOrStdin(), paths)
 			found.Stack = cmp.Or(stack, found.Stack)
@@ -40,8 +40,8 @@ func reportCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().StringVar(&stack, "stack", "", "the stack's name, which a failed preview may not give")
-	command.Flags().BoolVar(&comment, "comment", false, "in GitHub Actions, also make it the stack's one comment on the pull request")
+	command.Flags().StringVar(&stack, "stack", "", "the stack's name, in case the preview failed before printing it")
+	command.Flags().BoolVar(&comment, "comment", false, "in GitHub Actions, also post the report on the pull request, replacing this stack's earlier comment")
 	return command
 }
 
@@ -55,7 +55,7 @@ func readPreview(stdin io.Reader, paths []string) report.Report {
 		output, err = os.ReadFile(paths[0])
 	}
 	if err != nil {
-		return report.Report{Outcome: report.Failed, Note: "It did not run. See the log of the run.", Log: err.Error()}
+		return report.Report{Outcome: report.Failed, Note: "The preview did not run. See the log of the run.", Log: err.Error()}
 	}
 	return report.FromPreview(string(output))
 }

@@ -20,8 +20,8 @@ func reviewCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "review BASE",
 		Short: "Validate and diff every stack file here against another checkout",
-		Long: "Do what validate and diff do for each Pulumi.<stack>.yaml in this folder, against the one in the folder BASE,\n" +
-			"and print Markdown. It needs no credentials. Exits 1 if a file is invalid or an edit would be refused.",
+		Long: "Validate each Pulumi.<stack>.yaml in this folder, and compare it with the same file in the folder BASE.\n" +
+			"The result is printed as Markdown. No credentials are needed.\nExits with 1 if a file is invalid or an edit would be refused.",
 		Example:           "  git worktree add ../base origin/main && shoal review ../base",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
@@ -60,7 +60,7 @@ func loadQuietly(path string) (stackfile.File, *problem.List) {
 
 func review(stack, base string) report.Report {
 	if !slices.Contains(stacksIn("."), stack) {
-		return report.Report{Stack: stack, Note: "Its file is removed, which deletes nothing: whatever is deployed keeps running. Run `pulumi destroy --run-program` first."}
+		return report.Report{Stack: stack, Note: "Its file is removed. That deletes nothing, so whatever is deployed keeps running. Run `pulumi destroy --run-program` first."}
 	}
 	now, problems := loadQuietly(stackFile(stack))
 	if len(problems.Errors) > 0 {

@@ -18,8 +18,8 @@ func statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status STACK",
 		Short: "Compare a stack file with its running clusters",
-		Long: "Compare Pulumi.STACK.yaml with what runs: nodes, versions, labels, taints, kubelet settings, OpenShift's router\n" +
-			"and databases. It asks `pulumi` for the kubeconfigs, and only reads. Exits 1 if anything differs or cannot be checked.",
+		Long: "Compare Pulumi.STACK.yaml with the running clusters. It checks nodes, versions, labels, taints, kubelet settings,\n" +
+			"OpenShift's router and databases. It gets the kubeconfigs from `pulumi`, and changes nothing.\nExits with 1 if anything differs or cannot be checked.",
 		Example: "  shoal status prod",
 		Args:    cobra.ExactArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -8,7 +8,7 @@ func validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "validate FILE...",
 		Short:             "Report everything that is wrong with stack files",
-		Long:              "Report everything that is wrong with stack files.\nExits 0 if all are valid, 1 if any is not, and 2 on wrong usage.",
+		Long:              "Report everything that is wrong with stack files.\nExits with 0 if all are valid, 1 if any is not, and 2 on wrong usage.",
 		Example:           "  shoal validate Pulumi.staging.yaml Pulumi.prod.yaml",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: yamlFiles,

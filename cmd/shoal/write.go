@@ -36,7 +36,7 @@ func importCommand() *cobra.Command {
 	parent.AddCommand(&cobra.Command{
 		Use:               "eksctl FILE",
 		Short:             "Print a stack file for an eksctl ClusterConfig",
-		Long:              "Print a stack file for an eksctl ClusterConfig, and list on standard error every setting that is not carried over.\nDeploying it makes a new cluster. Exits 1 if the file cannot be imported.",
+		Long:              "Print a stack file for an eksctl ClusterConfig. Every setting that is left out is listed on standard error.\nDeploying the file makes a new cluster.\nExits with 1 if the file cannot be imported.",
 		Example:           "  shoal import eksctl cluster.yaml > Pulumi.dev.yaml",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: yamlFiles,
@@ -63,7 +63,7 @@ func schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "schema",
 		Short:   "Print the JSON Schema of a stack file",
-		Long:    "Print the JSON Schema with which editors complete stack files and check their shape.",
+		Long:    "Print the JSON Schema of a stack file. Editors use it to complete keys and to check a file's shape.",
 		Example: "  shoal schema > shoal.schema.json",
 		Args:    cobra.NoArgs,
 		Run:     func(command *cobra.Command, _ []string) { command.Print(schema.JSON) },

@@ -91,7 +91,7 @@ func (c *ControlPlane) refuseLockOut(ctx context.Context, old *grants, now grant
 		return nil
 	}
 	if old.Roles[now.Deployer] != admin {
-		return fmt.Errorf("the deployer would be locked out, as %s is not an admin of the cluster yet; first add it to access as one and run `pulumi up`", now.Deployer)
+		return fmt.Errorf("the deployer would be locked out, as %s is not an admin of the cluster yet; first add it to access as an admin and run `pulumi up`", now.Deployer)
 	}
 	cloud, err := c.cloud()
 	if err != nil {

@@ -81,7 +81,7 @@ func (a *Account) keyOf(component, inSpec string, given pulumi.StringInput, prob
 		return step.OptionalArg(inSpec)
 	}
 	if inSpec != "" {
-		problems.Add("EncryptionKey", "is in Spec too; keep one")
+		problems.Add("EncryptionKey", "is also set in Spec; keep one")
 	}
 	return step.CheckedArg(component, "EncryptionKey", given, func(_ problem.Path, key string, problems *problem.List) {
 		awsspec.Volume{EncryptionKey: key}.Validate("", 0, a.spec.Region, problems)

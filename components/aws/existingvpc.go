@@ -27,7 +27,7 @@ func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.Resou
 	v := &Vpc{PrivateSubnets: map[string]pulumi.StringOutput{}, account: args.Account, zones: slices.Sorted(slices.Values(args.Zones))}
 	var problems problem.List
 	if plain.JSON(args.Spec) != plain.JSON(awsspec.Vpc{}) {
-		problems.Add("Spec", "has no effect beside Existing; remove one of them")
+		problems.Add("Spec", "has no effect when Existing is set; remove one of them")
 	}
 	// Of the rules for a network that exists, only those for zones need no ID.
 	standIn := awsspec.Vpc{ID: "vpc-00000000", Subnets: map[string]string{}}
@@ -57,7 +57,7 @@ func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.Resou
 		case !used && !first:
 			problems.Add(at, "is not one of the Zones; add it there, or remove it")
 		case !used && given == nil:
-			problems.Add(at, "is missing, and a cluster cannot leave the zones that it was created in; keep it")
+			problems.Add(at, "is missing, and a cluster cannot leave the zones that it was created in; keep this zone's subnet")
 		default:
 			subnets[zone] = step.CheckedArg(name, at, given, step.IsSet, &problems)
 		}

@@ -116,7 +116,7 @@ func (v *Vpc) create(name string) error {
 // wrap checks an ExistingVpc, and gives what takes it over.
 func (v *Vpc) wrap(name string, args VpcArgs, problems *problem.List) func(string) error {
 	if args.Spec != (gcpspec.Vpc{}) {
-		problems.Add("Spec", "has no effect beside Existing; remove one of them")
+		problems.Add("Spec", "has no effect when Existing is set; remove one of them")
 	}
 	given := args.Existing
 	// The two names stand in for those not known yet. They go into the cluster's name, so they can never change.

@@ -76,12 +76,12 @@ func (j *SnoWorkerJoin) identify() error {
 	defer cancel()
 	switch j.survey, _, err = j.read(ctx); {
 	case err == nil && last != nil && last.ID != j.survey.ID:
-		return fmt.Errorf("%s: the kubeconfig leads to the cluster %s, and the workers belong to %s; use that cluster's, or give the new cluster a site of another name", j.name, j.survey.ID, last.ID)
+		return fmt.Errorf("%s: the kubeconfig leads to the cluster %s, and the workers belong to %s; use the old cluster's kubeconfig, or add the new cluster as a site with another name", j.name, j.survey.ID, last.ID)
 	case err == nil:
 		j.known = identity{j.survey.ID, j.survey.Pointer}
 	case last != nil:
 		j.known = *last
-		j.run.Warnings(j)(fmt.Sprintf("could not read the cluster, so no host is admitted: %v", err))
+		j.run.Warnings(j)(fmt.Sprintf("could not read the cluster, so no host can join in this run: %v", err))
 	}
 	return nil
 }

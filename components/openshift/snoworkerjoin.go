@@ -64,10 +64,10 @@ func NewSnoWorkerJoin(ctx *pulumi.Context, name string, args SnoWorkerJoinArgs, 
 	var problems problem.List
 	args.Spec.Validate("", &problems)
 	if args.Kubeconfig == nil {
-		problems.Add("Kubeconfig", "is missing; pass that of an administrator")
+		problems.Add("Kubeconfig", "is missing; pass an administrator's kubeconfig")
 	}
 	if args.Spec.VSphere != nil && args.VCenterPassword == nil {
-		problems.Add("VCenterPassword", "is missing; pass that of %s", args.Spec.VSphere.VCenter.User)
+		problems.Add("VCenterPassword", "is missing; pass the password of %s", args.Spec.VSphere.VCenter.User)
 	}
 	var err error
 	if j.run, err = step.Component(ctx, "shoal:openshift:SnoWorkerJoin", name, j, &problems, opts...); err != nil {

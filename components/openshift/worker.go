@@ -160,7 +160,7 @@ func (w *worker) admit(ctx context.Context) error {
 	for _, node := range nodes {
 		has := node.Status.Capacity
 		if w.args.Spec.Preflight.Runs(openshiftspec.CheckWorkerSize) && openshiftspec.Undersized(int(has.Cpu().Value()), int(has.Memory().Value()>>20)) {
-			w.run.Warnings(w.SnoWorkerJoin)(fmt.Sprintf("%s has %s CPUs and %s of memory, and OpenShift needs 2 and 8 GB", node.Name, has.Cpu(), has.Memory()))
+			w.run.Warnings(w.SnoWorkerJoin)(fmt.Sprintf("%s has %s CPUs and %s of memory, and OpenShift needs 2 CPUs and 8 GB", node.Name, has.Cpu(), has.Memory()))
 		}
 	}
 	return err

@@ -131,7 +131,7 @@ func (c *TidbCluster) validate() *problem.List {
 	problems, doc := &problem.List{}, c.doc
 	doc.Validate("", doc.Name, problems)
 	if c.args.Operator == nil {
-		problems.Add("Operator", "is missing; pass the site's")
+		problems.Add("Operator", "is missing; pass the cluster's Operator")
 	}
 	if plain.JSON(doc.Cluster) != plain.JSON(doc.Portable()) {
 		problems.Add("Spec", "names nodes, pools, kinds of volume, a bucket or DNS, which this component cannot provide; pass Spec.Portable(), and provide them through Placements and Store")
@@ -148,7 +148,7 @@ func (c *TidbCluster) validate() *problem.List {
 	}
 	store := c.args.Store
 	if doc.UsesObjectStore() && store == nil || doc.Backup != nil && (store.Bucket == nil || store.Prefix == "" || (store.Region == "") == (store.GoogleProject == "")) {
-		problems.Add("Store", "is needed for backup and restore, with a Region, Bucket and Prefix for backup; Cloud Storage takes a GoogleProject in place of the Region")
+		problems.Add("Store", "is needed for backup and restore; for backup, give it a Bucket, a Prefix, and either a Region (S3) or a GoogleProject (Cloud Storage)")
 	}
 	if doc.Endpoint != "" && (store.AccessKey == nil || store.SecretKey == nil || store.GoogleProject != "") {
 		problems.Add("Store", "has an Endpoint; give it an AccessKey and a SecretKey, and no GoogleProject")

@@ -75,7 +75,7 @@ func (c *TidbCluster) await(ctx context.Context, done func(context.Context, tidb
 	timeout, _ := time.ParseDuration(c.doc.ReadyTimeout) // Validation has parsed it.
 	err = wait.Until(ctx, timeout, c.run.Progress(c), func(ctx context.Context) error { return done(ctx, database) })
 	if err != nil {
-		return fmt.Errorf("%s is not ready: %w\nThe operator keeps working, and the next `pulumi up` waits again; readyTimeout says for how long", c.doc.Name, err)
+		return fmt.Errorf("%s is not ready: %w\nThe operator keeps working, and the next `pulumi up` waits again. To wait longer, raise readyTimeout", c.doc.Name, err)
 	}
 	return nil
 }

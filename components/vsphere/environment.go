@@ -47,7 +47,7 @@ func NewEnvironment(ctx *pulumi.Context, name string, args EnvironmentArgs, opts
 	spec.Validate("", &problems)
 	vspherespec.ValidateTags("Tags", args.Tags, &problems)
 	if args.Password == nil {
-		problems.Add("Password", "is missing; pass that of %s", spec.VCenter.User)
+		problems.Add("Password", "is missing; pass the password of %s", spec.VCenter.User)
 	}
 	run, err := step.Component(ctx, "shoal:vsphere:Environment", name, e, &problems, opts...)
 	if err != nil {

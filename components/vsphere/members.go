@@ -127,7 +127,7 @@ func (c *ControlPlane) checkReached() error {
 	}
 	for _, key := range plain.Keys(last.Fixed) {
 		if c.fixed()[key] != last.Fixed[key] {
-			return fmt.Errorf("%s: %s: the cluster was started with %q, and cannot change it; use that, or make a new cluster", c.name, key, last.Fixed[key])
+			return fmt.Errorf("%s: %s: the cluster was started with %q, and cannot change it; use that value, or make a new cluster", c.name, key, last.Fixed[key])
 		}
 	}
 	if ahead := versions.Minor(c.cluster.Release) - versions.Minor(last.Release); ahead < 0 || ahead > 1 {

@@ -114,7 +114,7 @@ func (c *ControlPlane) admit(ctx context.Context, n node) error {
 		return live.Admit(ctx, c.cluster.Secrets.Token(n.name))
 	})
 	if err != nil {
-		return fmt.Errorf("%s cannot be given a way into the cluster, and Shoal never starts a second one; bring the control plane back first: %w", n.name, err)
+		return fmt.Errorf("%s cannot be given a token to join the cluster, and Shoal never starts a second cluster; repair the control plane first: %w", n.name, err)
 	}
 	return nil
 }
@@ -136,7 +136,7 @@ func (c *ControlPlane) join(n node, made *vspheresdk.VirtualMachine, after pulum
 			return live.Revoke(ctx, c.cluster.Secrets.Token(n.name))
 		})
 		if err != nil {
-			return fmt.Errorf("%s has not joined: %w\nCheck that it and this machine can reach the API's address, and that the template reads %s; `journalctl -u shoal-node` on the VM says more. The next `pulumi up` waits again",
+			return fmt.Errorf("%s has not joined: %w\nCheck that both the VM and this machine can reach the API's address, and that the template reads %s. For details, run `journalctl -u shoal-node` on the VM. The next `pulumi up` waits again",
 				n.name, err, c.args.Spec.Bootstrap)
 		}
 		if n.afterJoin != nil {

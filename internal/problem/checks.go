@@ -93,6 +93,6 @@ func (l *List) URL(at Path, value string) {
 	case err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https"):
 		l.Add(at, `is not an address; write it like "https://example.com/path"`)
 	case address.User != nil:
-		l.Add(at, "holds credentials, which would reach the state in clear; remove them")
+		l.Add(at, "holds credentials, which Pulumi's state would store unencrypted; remove them")
 	}
 }

@@ -35,7 +35,7 @@ func (c Cluster) plan(name string, spec tidbspec.Cluster) (site.Site, error) {
 	planned, problems := site.PlanDatabase(planned, name, spec)
 	// A platform with no DNS has said so already.
 	if spec.DNS != nil && !slices.ContainsFunc(problems.Errors, func(one problem.Problem) bool { return one.Path == "Spec.dns" }) {
-		problems.Add("Spec.dns", "needs the database's address, which comes later; remove it, pass the TidbCluster's Host to NewDNSName, and list the name in tls.extraNames if clients use TLS")
+		problems.Add("Spec.dns", "needs the database's address, which is not known yet; remove it, pass the TidbCluster's Host to NewDNSName, and list the name in tls.extraNames if clients use TLS")
 	}
 	if slices.ContainsFunc(c.Pools, func(pool Pool) bool { return pool.Plane != c.Plane }) || len(planned.NodePools) < len(c.Pools) {
 		problems.Add("Pools", "must be pools of %s, each with a Name of its own; remove the others", c.Name)

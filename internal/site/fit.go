@@ -85,5 +85,5 @@ func (p Pool) validateFit(problems *problem.List) {
 		problems.Add(at, "each pod needs %s, and a node of %s has room for %s; ask for less, or use larger nodes", tenant.needs(), p.Path, each)
 		return
 	}
-	problems.Add(at, "%d pods of %s do not fit on %s beside the others there; ask for less, or enlarge the pool", tenant.Replicas(), tenant.needs(), p.Path)
+	problems.Add(at, "%d pods of %s each do not fit on %s beside the others there; ask for less, or enlarge the pool", tenant.Replicas(), tenant.needs(), p.Path)
 }

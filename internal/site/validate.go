@@ -15,7 +15,7 @@ var siteOrPoolName = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,61}[a-z0-9])?$`)
 // ValidateName checks the name of a site or a pool.
 func ValidateName(at problem.Path, name string, problems *problem.List) {
 	if !siteOrPoolName.MatchString(name) {
-		problems.Add(at, `is not a usable name; use at most 63 lower-case letters, digits and "-", from a letter to a letter or digit`)
+		problems.Add(at, `is not a usable name; use at most 63 lower-case letters, digits and "-", starting with a letter and ending with a letter or digit`)
 	}
 }
 
@@ -53,7 +53,7 @@ func (s Site) validateDatabase(name string, rules Rules, problems *problem.List)
 		}
 		_, known := roomOn(s.Platform, *part.Nodes)
 		if s.Platform.Capacity(nodespec.Pool{Machine: *part.Nodes}).Plausible && !known {
-			problems.Warn(at.Field("resources"), "Shoal does not know the size of %s, so pods get %s CPU and %s, unchecked; set what they should have",
+			problems.Warn(at.Field("resources"), "Shoal does not know the size of %s, so each pod gets %s CPU and %s, with no check that it fits; set the resources that the pods should have",
 				part.Nodes.InstanceType, part.Resources.CPU, part.Resources.Memory)
 		}
 	}
@@ -68,7 +68,7 @@ func (s Site) validateSharing(at problem.Path, part tidbspec.Part, problems *pro
 	case pool.Spot:
 		problems.Add(at.Field("pool"), "%q has spot nodes, which can all be taken at once; use an on-demand pool", part.Pool)
 	case part.Role.HasVolumes() && !s.Platform.Capacity(pool).KeepsZones:
-		problems.Add(at.Field("pool"), "a node of %q can come back in another zone, away from its volumes; set zonal: true on that pool", part.Pool)
+		problems.Add(at.Field("pool"), "a replaced node of %q can come back in another zone, away from its volumes; set zonal: true on that pool", part.Pool)
 	case part.Replicas() > most:
 		problems.Add(at.Field("replicas"), "each of %d pods needs a node of its own, and %q has at most %d; enlarge the pool", part.Replicas(), part.Pool, most)
 	case part.Role.HasVolumes() && most < len(pool.Zones):
@@ -89,6 +89,6 @@ func (s Site) validatePools(rules Rules, problems *problem.List) {
 		pool.validateFit(problems)
 	}
 	if at := s.Path.Field("nodePools"); !hasSystemPool && !problems.Has(at) {
-		problems.Add(at, "has nowhere for system pods; add an untainted, on-demand pool of at least one node, such as system: %s", s.Platform.Facts().SystemPool)
+		problems.Add(at, "has no pool where system pods can run; add an untainted, on-demand pool of at least one node, such as system: %s", s.Platform.Facts().SystemPool)
 	}
 }

@@ -63,7 +63,7 @@ func Parse(content []byte) (Config, error) {
 
 func parseDocument(content []byte) (*yaml.Node, error) {
 	if len(content) > MaxFileSize {
-		return nil, errors.New("is larger than 1 MiB, which no stack file is; name a Pulumi.<stack>.yaml")
+		return nil, errors.New("is larger than 1 MiB, which is too large for a stack file; name a Pulumi.<stack>.yaml")
 	}
 	var document, rest yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(content))

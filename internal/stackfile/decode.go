@@ -34,7 +34,7 @@ func decode(config Config, problems *problem.List) (file File, withinLimits bool
 		case !slices.Contains(keysOf(fileFields()), key):
 			others[key] = value
 		case value.Secret:
-			problems.Unreadable(problem.Path("").Key(key), "holds a secret, and Pulumi would hand it on in clear; remove it, as no setting here is secret")
+			problems.Unreadable(problem.Path("").Key(key), "holds a secret, which Pulumi would not keep secret inside this key; remove it, because none of these settings needs one")
 		case json.Valid([]byte(value.Text)):
 			tree[key], _ = plain.Decode[any](value.Text)
 		default:
@@ -187,13 +187,13 @@ var (
 
 func (d decoder) readableQuantity(at problem.Path, text string) bool {
 	if hugeExponent.MatchString(text) {
-		d.problems.Unreadable(at, `is out of all range; write it like "500m" or "100Gi"`)
+		d.problems.Unreadable(at, `is far out of range; write it like "500m" or "100Gi"`)
 		return false
 	}
 	// A lone "m" is thousandths, as CPUs are counted.
 	if parts := bytesUnit.FindStringSubmatch(text); parts != nil && text != parts[1]+"m" {
 		if meant := parts[1] + strings.ToUpper(parts[2]) + "i"; text != meant {
-			d.problems.Unreadable(at, `%q is not in binary units, which disks and memory come in; write %q`, text, meant)
+			d.problems.Unreadable(at, `%q is not in binary units, which disks and memory use; write %q`, text, meant)
 			return false
 		}
 	}

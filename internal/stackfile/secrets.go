@@ -33,7 +33,7 @@ func (f File) validateOtherKeys(others Config, problems *problem.List) {
 	for _, key := range plain.Keys(others) {
 		switch at, secret := problem.Path("").Key(key), others[key].Secret; {
 		case wanted[key] && !secret:
-			problems.Add(at, "is in clear; change it at its source, and set the new one with `pulumi config set --secret %s%s`", namespace, key)
+			problems.Add(at, "is in clear text, so treat it as leaked; change it where it was issued, and set the new value with `pulumi config set --secret %s%s`", namespace, key)
 		case wanted[key]:
 		case !secret:
 			problems.Add(at, "is not a known key; %s", suggest(key, append(keysOf(fileFields()), plain.Keys(wanted)...)))

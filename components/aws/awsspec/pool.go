@@ -94,7 +94,7 @@ func (p Pool) validateSize(at problem.Path, problems *problem.List) {
 		problems.Add(at, "has up to %d nodes and EKS allows 450 in a group; split the pool", most)
 	}
 	if p.Autoscale != nil && p.Autoscale.Max > 0 && p.Autoscale.Max < groups {
-		problems.Add(at.Field("autoscale.max"), "%d cannot give each of %d zonal groups a node; raise it, or list fewer zones", p.Autoscale.Max, groups)
+		problems.Add(at.Field("autoscale.max"), "%d is too low for each of the %d zones to have a node; raise it, or list fewer zones", p.Autoscale.Max, groups)
 	}
 }
 
@@ -107,7 +107,7 @@ func (p Pool) validateVersions(at problem.Path, controlPlane string, problems *p
 	}
 	problems.Match(at.Field("imageVersion"), p.ImageVersion, imageRelease, "a release of the AL2023 image", "1.35.0-20261201")
 	if imageRelease.MatchString(p.ImageVersion) && !strings.HasPrefix(p.ImageVersion, p.KubernetesVersion+".") {
-		problems.Add(at.Field("imageVersion"), "%s is not an image of Kubernetes %s; use one that is, or hold the pool with its own kubernetesVersion", p.ImageVersion, p.KubernetesVersion)
+		problems.Add(at.Field("imageVersion"), "%s is not an image of Kubernetes %s; use one that is, or set the pool's own kubernetesVersion to the image's version", p.ImageVersion, p.KubernetesVersion)
 	}
 }
 
@@ -137,6 +137,6 @@ func (p Pool) validateMarks(at problem.Path, tags map[string]string, problems *p
 		count += len(p.Labels) + len(p.Taints)
 	}
 	if count > mostTags && len(tags) <= mostTags {
-		problems.Add(at.Field("tags"), "come to %d with the stack's, and with one per label and taint if the pool autoscales; keep to %d", count, mostTags)
+		problems.Add(at.Field("tags"), "come to %d, counting the stack's tags and, if the pool autoscales, one for each label and taint; keep to %d", count, mostTags)
 	}
 }

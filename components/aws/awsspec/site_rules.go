@@ -44,7 +44,7 @@ func (s Site) Validate(at problem.Path, problems *problem.List) {
 	s.ControlPlane.Validate(at, s.Account, problems)
 	problems.Between(at.Field("nodeGroupQuota"), s.NodeGroupQuota, 2, 10000)
 	if s.Vpc.ID == "" && len(s.API.PublicCIDRs) == 0 && len(s.API.PrivateCIDRs) > 0 {
-		problems.Warn(at.Field("api"), "is private, in a VPC that Shoal creates; the first update cannot reach it until you connect that VPC, or list your address in publicCidrs")
+		problems.Warn(at.Field("api"), "is private, in a VPC that Shoal creates, so the first update cannot reach it; connect that VPC to your network, or list your address in publicCidrs")
 	}
 }
 
@@ -80,7 +80,7 @@ func (v Vpc) Validate(at problem.Path, region string, zones []string, problems *
 		case !inRegion || len(letter) != 1 || letter[0] < 'a' || letter[0] > 'z':
 			problems.Add(at.Field("zones"), "%q is not a zone of %s; write it like %q", zone, region, region+"a")
 		case v.ID == "" && letter[0] > ec2facts.LastZone:
-			problems.Add(at.Field("zones"), "%q has no place in the range, which is divided among zones a to %c; use an existing VPC", zone, ec2facts.LastZone)
+			problems.Add(at.Field("zones"), "%q would get no subnet, because a new VPC has room only for zones a to %c; use an existing VPC", zone, ec2facts.LastZone)
 		}
 	}
 	if v.ID == "" {
@@ -96,7 +96,7 @@ func (v Vpc) validateNew(at problem.Path, problems *problem.List) {
 	}
 	problems.OneOf(at.Field("nat"), v.NAT, "perZone", "single")
 	if len(v.Subnets) > 0 {
-		problems.Add(at.Field("subnets"), "belongs to an existing VPC; set id too, or remove it")
+		problems.Add(at.Field("subnets"), "applies only to an existing VPC; set id too, or remove it")
 	}
 }
 
@@ -132,11 +132,11 @@ func (c ControlPlane) Validate(at problem.Path, account Account, problems *probl
 		switch {
 		case access.Principal == "":
 		case holders[access.Principal] != "":
-			problems.Add(at.Field("principal"), "already has the entry %q, and EKS allows one; remove either", holders[access.Principal])
+			problems.Add(at.Field("principal"), "is also the principal of the entry %q, and EKS allows one entry for each principal; remove either", holders[access.Principal])
 		case strings.Contains(access.Principal, ":role/aws-service-role/"):
 			problems.Add(at.Field("principal"), "is a service-linked role, which EKS refuses; use an ordinary role")
 		case access.Principal == c.IAM.NodeRole:
-			problems.Add(at.Field("principal"), "is the nodes' role, whose entry EKS makes itself; remove this one")
+			problems.Add(at.Field("principal"), "is the nodes' role, whose access entry EKS makes itself; remove this one")
 		case access.Principal == account.AssumeRole && access.Role != "admin":
 			problems.Add(at.Field("role"), `would lock out assumeRole, which deploys the site; use "admin"`)
 		}
@@ -217,7 +217,7 @@ func validateKey(at problem.Path, arn, region string, problems *problem.List) {
 // ValidateTags checks tags against the strictest rules of the AWS services that receive them.
 func ValidateTags(at problem.Path, tags map[string]string, problems *problem.List) {
 	if len(tags) > mostTags {
-		problems.Add(at, "has %d tags; keep to %d, which leaves room for those of EKS", len(tags), mostTags)
+		problems.Add(at, "has %d tags; keep to %d, which leaves room for the tags that EKS adds", len(tags), mostTags)
 	}
 	for _, key := range plain.Keys(tags) {
 		at, value := at.Key(key), tags[key]

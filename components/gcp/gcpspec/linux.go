@@ -100,9 +100,9 @@ func (p Pool) validateLinux(at problem.Path, version string, problems *problem.L
 	switch at := at.Field("cgroupMode"); {
 	case p.CgroupMode != "v1":
 	case machine.Arm || !versions.Older(version, "1.35"):
-		problems.Add(at, `GKE has no cgroup v1 on Arm, or from 1.35; use "v2"`)
+		problems.Add(at, `GKE does not support cgroup v1 on Arm, or from Kubernetes 1.35 on; use "v2"`)
 	default:
-		problems.Warn(at, `GKE removes cgroup v1 in 1.35, and upgrades by itself; move to "v2"`)
+		problems.Warn(at, `GKE removes cgroup v1 in 1.35, and will upgrade the cluster to that automatically; move to "v2"`)
 	}
 
 	for _, key := range plain.Keys(p.Sysctls) {
@@ -171,7 +171,7 @@ func (p Pool) validateSysctlPairs(at problem.Path, problems *problem.List) {
 	}
 	for _, stem := range []string{"vm.dirty_background", "vm.dirty"} {
 		if p.Sysctls[stem+"_bytes"] != "" && p.Sysctls[stem+"_ratio"] != "" {
-			problems.Add(at.Key(stem+"_bytes"), "and %s_ratio each turn the other off; keep one", stem)
+			problems.Add(at.Key(stem+"_bytes"), "cannot be set together with %s_ratio, because each turns the other off; keep one", stem)
 		}
 	}
 	if background, all := number("vm.dirty_background_ratio"), number("vm.dirty_ratio"); all > 0 && background >= all {

@@ -37,7 +37,7 @@ func (s Site) Validate(at problem.Path, problems *problem.List) {
 	s.Vpc.Validate(at, s.Region, s.Zones, problems)
 	s.ControlPlane.Validate(at, problems)
 	if s.Vpc.Network == "" && len(s.API.PublicCIDRs) == 0 && len(s.API.PrivateCIDRs) > 0 {
-		problems.Warn(at.Field("api"), "is private, in a network that Shoal creates; the first update cannot reach it until you connect that network, or list your address in publicCidrs")
+		problems.Warn(at.Field("api"), "is private, in a network that Shoal creates, so the first update cannot reach it; connect that network to yours, or list your address in publicCidrs")
 	}
 }
 
@@ -72,7 +72,7 @@ func (v Vpc) validateNew(at problem.Path, problems *problem.List) {
 	}
 	for _, key := range plain.Keys(plain.Tree(v)) {
 		if key != "cidr" {
-			problems.Add(at.Field(key), "belongs to an existing network; set network too, or remove it")
+			problems.Add(at.Field(key), "applies only to an existing network; set network too, or remove it")
 		}
 	}
 }
@@ -86,7 +86,7 @@ func (v Vpc) validateExisting(at problem.Path, problems *problem.List) {
 	problems.Require(at.Field("podRange"), v.PodRange, resourceName, "the name of a secondary range", "pods")
 	problems.Require(at.Field("serviceRange"), v.ServiceRange, resourceName, "the name of a secondary range", "services")
 	if v.PodRange != "" && v.PodRange == v.ServiceRange {
-		problems.Add(at.Field("serviceRange"), "is the pods' range too; give services one of their own")
+		problems.Add(at.Field("serviceRange"), "is the same as podRange; give Services a range of their own")
 	}
 	if prefix, err := netip.ParsePrefix(v.ControlPlaneCIDR); err != nil || prefix.Bits() != 28 {
 		problems.Add(at.Field("controlPlaneCidr"), `must be a /28 that the network does not use; write it like "172.16.0.0/28"`)
@@ -110,7 +110,7 @@ func (c ControlPlane) Validate(at problem.Path, problems *problem.List) {
 	problems.Between(at.Field("hours"), window.Hours, 4, 24)
 	// Any 32 days hold four whole weeks.
 	if weekly := len(window.Days) * window.Hours; weekly < 12 && window.Hours >= 4 {
-		problems.Add(at, "gives %d hours a week, and GKE needs 48 in any 32 days; add days or hours to make 12", weekly)
+		problems.Add(at, "gives %d hours a week, and GKE needs 48 in any 32 days; add days or hours to make 12 hours a week", weekly)
 	}
 }
 
@@ -144,7 +144,7 @@ var sharedSpace = netip.MustParsePrefix("100.64.0.0/10")
 // ValidateVersion checks a kubernetesVersion, which on GKE is the oldest version that the control plane may run.
 func ValidateVersion(at problem.Path, version string, problems *problem.List) {
 	if strings.Count(version, ".") > 1 {
-		problems.Add(at, `%q names a patch, and the release channel picks those; write the minor version alone, like "1.35"`, version)
+		problems.Add(at, `%q is a patch version, and the release channel chooses the patch; write the minor version alone, like "1.35"`, version)
 		return
 	}
 	problems.Require(at, version, minorVersion, "a Kubernetes minor version", "1.35")
@@ -185,7 +185,7 @@ func ValidateTags(at problem.Path, tags map[string]string, problems *problem.Lis
 		case strings.HasPrefix(label, "goog-"):
 			problems.Add(at, `the prefix "goog-" is Google's own; choose another key`)
 		case spelled[label] != "":
-			problems.Add(at, "is the same label as %q, since Google Cloud has no capitals; remove one", spelled[label])
+			problems.Add(at, "is the same label as %q, because Google Cloud labels are in lower case; remove one", spelled[label])
 		case !labelValue.MatchString(strings.ToLower(tags[key])):
 			problems.Add(at, `%q cannot be the value of a Google Cloud label; use at most 63 letters, digits, "-" and "_"`, tags[key])
 		}

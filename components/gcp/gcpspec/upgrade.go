@@ -44,7 +44,7 @@ func validateUpgrade(at problem.Path, u nodespec.Upgrade, problems *problem.List
 		}
 		for _, soak := range [][2]string{{"batchSoak", u.BatchSoak}, {"soak", u.Soak}} {
 			if length, err := time.ParseDuration(soak[1]); err != nil || length < 0 || length > longestSoak || length%time.Second != 0 {
-				problems.Add(at.Field(soak[0]), `%q is not a time that GKE waits; use whole seconds from "0s" to "168h"`, soak[1])
+				problems.Add(at.Field(soak[0]), `%q is not a soak time that GKE allows; use whole seconds from "0s" to "168h"`, soak[1])
 			}
 		}
 	}

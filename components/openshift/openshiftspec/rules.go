@@ -45,7 +45,7 @@ func (s Site) Validate(at problem.Path, problems *problem.List) {
 	for _, name := range plain.Keys(s.Workers) {
 		at, worker := at.Field("workers").Key(name), s.Workers[name]
 		if !hostName.MatchString(name) || name == "localhost" {
-			problems.Add(at, `is not a usable host name; use at most 63 lower-case letters, digits and "-", from a letter to a letter or digit, and not "localhost"`)
+			problems.Add(at, `is not a usable host name; use at most 63 lower-case letters, digits and "-", starting with a letter and ending with a letter or digit, and do not use "localhost"`)
 		}
 		if address, sound := worker.validateAddress(at.Field("address"), gateway, problems); sound {
 			if holder, taken := holders[address]; taken {
@@ -74,7 +74,7 @@ func validateAddress(at problem.Path, text, example string, problems *problem.Li
 
 func (s Site) validateDNS(at problem.Path, problems *problem.List) {
 	if count := len(s.Nameservers); count == 0 {
-		problems.Add(at.Field("nameservers"), "is missing; list the DNS servers that know the cluster's api-int name, such as [192.0.2.53]")
+		problems.Add(at.Field("nameservers"), "is missing; list the DNS servers that resolve the cluster's api-int name, such as [192.0.2.53]")
 	} else if count > 3 {
 		problems.Add(at.Field("nameservers"), "has %d servers, and Linux asks only the first three; list at most three", count)
 	}
@@ -150,7 +150,7 @@ func (w Worker) validateSize(at problem.Path, floor bool, problems *problem.List
 			set  bool
 		}{{"cpus", w.CPUs != 0}, {"memory", w.Memory != ""}, {"disk.size", w.Disk.Size != ""}} {
 			if key.set {
-				problems.Add(at.Field(key.path), "has no effect on a host that exists; remove it")
+				problems.Add(at.Field(key.path), "has no effect on an existing host; remove it")
 			}
 		}
 		return
@@ -188,12 +188,12 @@ func (w Worker) validateNode(at problem.Path, problems *problem.List) {
 	nodespec.Pool{Machine: nodespec.Machine{Tuning: "none"}, Size: new(1), Labels: w.Labels, Taints: w.Taints}.Validate(at, problems)
 	for _, key := range plain.Keys(w.Labels) {
 		if slices.Contains(reservedLabels, key) {
-			problems.Add(at.Field("labels").Key(key), "is OpenShift's own, and decides where its pods go; choose another key")
+			problems.Add(at.Field("labels").Key(key), "is OpenShift's own label, which decides where its pods go; choose another key")
 		}
 	}
 	for i, taint := range w.Taints {
 		if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
-			problems.Add(at.Field("taints").Index(i), "%q is one that Kubernetes sets and lifts by itself; choose another key", taint.Key)
+			problems.Add(at.Field("taints").Index(i), "%q is a taint that Kubernetes adds and removes by itself; choose another key", taint.Key)
 		}
 	}
 }

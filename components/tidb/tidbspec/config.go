@@ -39,7 +39,7 @@ func validateConfig(at problem.Path, role Role, config map[string]any, problems 
 func validateKeys(at problem.Path, table map[string]any, problems *problem.List) {
 	for _, key := range plain.Keys(table) {
 		if outer, inner, dotted := strings.Cut(key, "."); dotted {
-			problems.Add(at.Key(key), "would be ignored, as a key with a dot in it; nest it, as %s: {%s: ...}", outer, inner)
+			problems.Add(at.Key(key), "would be ignored, because the key has a dot in it; nest it, as %s: {%s: ...}", outer, inner)
 		}
 		if labels, ok := table[key].(map[string]any); ok && key == "labels" { // A label's name may have dots.
 			for _, name := range plain.Keys(labels) {

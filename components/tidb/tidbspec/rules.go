@@ -41,7 +41,7 @@ func (c Cluster) Validate(at problem.Path, name string, problems *problem.List) 
 	c.validateName(at, name, problems)
 	problems.Require(at.Field("version"), c.Version, fullVersion, "a TiDB release", "v8.5.7")
 	if fullVersion.MatchString(c.Version) && versions.Older(c.Version, "v6.5.0") {
-		problems.Add(at.Field("version"), `%s is older than TiDB Operator 1.6 runs; use "v6.5.0" or later`, c.Version)
+		problems.Add(at.Field("version"), `%s is too old for TiDB Operator 1.6; use "v6.5.0" or later`, c.Version)
 	}
 	problems.Match(at.Field("imageRegistry"), c.ImageRegistry, registry, "a registry", "registry.example.com/mirror")
 	problems.CIDRs(at.Field("allowedCidrs"), c.AllowedCIDRs)
@@ -53,9 +53,9 @@ func (c Cluster) Validate(at problem.Path, name string, problems *problem.List) 
 	if c.TiProxy != nil {
 		problems.Match(at.Field("tiproxy.version"), c.TiProxy.Version, fullVersion, "a TiProxy release", "v1.3.2")
 		if c.TLS.Clients && !c.TLS.Internal {
-			problems.Add(at.Field("tiproxy"), "with tls.clients alone, the operator asks for its health without TLS and never finds it ready; set tls.internal too, or do without one of them")
+			problems.Add(at.Field("tiproxy"), "would never become ready with tls.clients alone, because the operator checks its health without TLS; set tls.internal too, or remove tiproxy or tls.clients")
 		} else if !c.TLS.Internal {
-			problems.Warn(at.Field("tiproxy"), "keeps sessions through a TiDB restart only with tls.internal, whose certificate signs them; without it they are cut")
+			problems.Warn(at.Field("tiproxy"), "keeps sessions through a TiDB restart only with tls.internal, because it signs them with that certificate; without it, a restart disconnects the clients")
 		}
 	}
 	c.Monitoring.validate(at.Field("monitoring"), problems)
@@ -75,7 +75,7 @@ func (c Cluster) validateName(at problem.Path, name string, problems *problem.Li
 	case len(name) > longestNameWithDashboard && c.Monitoring != nil && c.Monitoring.Dashboard:
 		problems.Add(at, "the name has %d characters, too many for the dashboard's StatefulSet; use at most %d, or no dashboard", len(name), longestNameWithDashboard)
 	case len(validation.IsDNS1035Label(name)) > 0:
-		problems.Add(at, `is not a usable name; use lower-case letters, digits and "-", from a letter to a letter or digit`)
+		problems.Add(at, `is not a usable name; use lower-case letters, digits and "-", starting with a letter and ending with a letter or digit`)
 	case name == "admin":
 		problems.Add(at, "would share the operator's namespace, tidb-admin; choose another name")
 	}
@@ -128,7 +128,7 @@ func (p Part) validateStorage(at problem.Path, problems *problem.List) {
 	case storage.Local && (p.Role != TiKV || p.Nodes == nil):
 		problems.Add(at.Field("local"), "is only for TiKV on dedicated nodes; remove it")
 	case storage.Local && (tuned || storage.Class != ""):
-		problems.Add(at.Field("local"), "disks have no class, iops, throughput or encryptionKey; remove those, or local")
+		problems.Add(at.Field("local"), "local disks have no class, iops, throughput or encryptionKey; remove those, or local")
 	case storage.Local:
 		problems.Warn(at.Field("local"), "data on local disks is lost with its node, so these nodes can never be upgraded or changed; keep backups")
 	case storage.Class != "" && tuned:
@@ -185,7 +185,7 @@ func (r *Restore) validate(at problem.Path, problems *problem.List) {
 	problems.Match(at.Field("log"), r.Log, storeAddress, "a log backup's address", "s3://bucket/prefix/log")
 	problems.Match(at.Field("region"), r.Region, objectName, "a region", "us-west-2")
 	if (r.Log == "") != (r.Time == "") {
-		problems.Add(at, "needs both log and time to reach a point in time; set both, or neither")
+		problems.Add(at, "needs both log and time to restore to a point in time; set both, or neither")
 	}
 	if _, err := time.Parse(time.RFC3339, r.Time); r.Time != "" && err != nil {
 		problems.Add(at.Field("time"), `%q is not a time; write it in quotes, like "2026-12-01T08:30:00Z"`, r.Time)
@@ -218,7 +218,7 @@ func (c Cluster) RefuseExposure(at problem.Path, why string, problems *problem.L
 
 func (t TLS) validate(at problem.Path, problems *problem.List) {
 	if len(t.ExtraNames) > 0 && !t.Clients {
-		problems.Add(at.Field("extraNames"), "go on the certificate that clients see, and there is none; set clients: true")
+		problems.Add(at.Field("extraNames"), "go on the certificate that clients see, but TLS for clients is off; set clients: true")
 	}
 	for i, name := range t.ExtraNames {
 		if _, err := netip.ParseAddr(name); err != nil && len(validation.IsDNS1123Subdomain(strings.TrimPrefix(name, "*."))) > 0 {

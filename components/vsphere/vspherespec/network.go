@@ -28,7 +28,7 @@ func holds(cidr string, address netip.Addr) bool {
 func (k Kubernetes) validateNetwork(at problem.Path, problems *problem.List) {
 	pods, podsRead := problems.CIDR(at.Field("podCidr"), k.PodCIDR)
 	if podsRead && (pods.Bits() < 8 || pods.Bits() > 22) {
-		problems.Add(at.Field("podCidr"), "cannot be shared out as a /24 for each node; use a /8 to a /22")
+		problems.Add(at.Field("podCidr"), "cannot be divided into a /24 for each node; use a /8 to a /22")
 	}
 	services, servicesRead := problems.CIDR(at.Field("serviceCidr"), k.ServiceCIDR)
 	if servicesRead && (services.Bits() < 12 || services.Bits() > 24) {
@@ -93,7 +93,7 @@ func (k Kubernetes) validateAddresses(at problem.Path, addresses []string, count
 		switch address, read := host(at.Index(i), text, problems); {
 		case !read || err != nil:
 		case !subnet.Contains(address.Prev()) || !subnet.Contains(address.Next()):
-			problems.Add(at.Index(i), "%s is not a host of %s; use one that is, or correct vsphere.subnet", address, subnet)
+			problems.Add(at.Index(i), "%s is not a host address in %s; use one that is, or correct vsphere.subnet", address, subnet)
 		case text == k.Subnet.Gateway || text == k.Endpoint.VIP:
 			problems.Add(at.Index(i), "%s is the gateway or the API's vip; use a free address", address)
 		}

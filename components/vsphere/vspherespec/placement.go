@@ -75,6 +75,6 @@ func (v VCenter) validate(at problem.Path, problems *problem.List) {
 	}
 	problems.Require(at.Field("user"), v.User, account, "an account with its domain", "shoal@vsphere.local")
 	if v.Insecure {
-		problems.Warn(at.Field("insecure"), "lets anyone on the way to vCenter read its password; trust vCenter's certificate authority instead")
+		problems.Warn(at.Field("insecure"), "lets anyone who intercepts the connection to vCenter read its password; trust vCenter's certificate authority instead")
 	}
 }

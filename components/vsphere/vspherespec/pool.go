@@ -66,11 +66,11 @@ func (p Pool) Validate(at problem.Path, cluster Kubernetes, problems *problem.Li
 	}
 	cluster.validateAddresses(at.Field("addresses"), p.Addresses, size, problems)
 	if pods := p.Kubelet.MaxPods; pods != nil && *pods > 250 {
-		problems.Add(at.Field("kubelet.maxPods"), "%d do not fit in a node's /24; use at most 250", *pods)
+		problems.Add(at.Field("kubelet.maxPods"), "%d pods do not fit in a node's /24 range; use at most 250", *pods)
 	}
 	for _, key := range plain.Keys(p.Labels) {
 		if reservedLabel.MatchString(key) && !kubeletLabel.MatchString(key) {
-			problems.Add(at.Field("labels").Key(key), "is Kubernetes's own, and nodes given it never register; use a prefix of your own")
+			problems.Add(at.Field("labels").Key(key), "is a label that Kubernetes reserves, and nodes given it never register; use a prefix of your own")
 		}
 	}
 	ValidateTags(at.Field("tags"), p.Tags, problems)

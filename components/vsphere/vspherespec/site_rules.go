@@ -95,7 +95,7 @@ func (k Kubernetes) validateControlPlane(at problem.Path, problems *problem.List
 	validateHardware(at, plane.Hardware, problems)
 	validateDisk(at.Field("diskSize"), plane.DiskSize, problems)
 	if plane.Size == 1 && len(plane.Addresses) == 1 {
-		problems.Add(at.Field("addresses"), "has one address, and a lone VM's successor starts beside it; list a second")
+		problems.Add(at.Field("addresses"), "has only one address, and the VM's replacement would start while the VM still runs; list a second")
 	}
 	k.validateAddresses(at.Field("addresses"), plane.Addresses, plane.Size, problems)
 	if k.Endpoint.AWSLoadBalancer != nil {
@@ -111,7 +111,7 @@ func (k Kubernetes) validateAddons(at problem.Path, vcenter VCenter, version str
 	problems.Match(at.Field("cilium"), addons.Cilium, chartVersion, "a chart's version", "1.18.2")
 	problems.Match(at.Field("cloudProvider"), addons.CloudProvider, chartVersion, "a chart's version", "1.34.0")
 	if chartVersion.MatchString(addons.CloudProvider) && !strings.HasPrefix(addons.CloudProvider, version+".") {
-		problems.Add(at.Field("cloudProvider"), "%q is for another Kubernetes than %s; remove it, or use one of that minor version", addons.CloudProvider, version)
+		problems.Add(at.Field("cloudProvider"), "%q is not for Kubernetes %s; remove it, or use one of that minor version", addons.CloudProvider, version)
 	}
 	problems.Match(at.Field("csi"), addons.CSI, taggedPatch, "a release", "v3.7.3")
 	problems.URL(at.Field("csiManifest"), addons.CSIManifest)

@@ -74,7 +74,7 @@ func (c *Cloud) ConfirmGroups(ctx context.Context, goal GroupGoal, templateVersi
 			return fmt.Errorf("node group %s %w", name, nodegroup.ErrMissing)
 		case group.Status == ekstypes.NodegroupStatusCreateFailed:
 			// The provider may have saved it, and would then never make it again.
-			return fmt.Errorf("EKS failed to create %s (%s); run `aws eks delete-nodegroup --cluster-name %s --nodegroup-name %[1]s`, and once it has gone `pulumi up --refresh`",
+			return fmt.Errorf("EKS failed to create %s (%s); run `aws eks delete-nodegroup --cluster-name %s --nodegroup-name %[1]s`, wait until the group is gone, then run `pulumi up --refresh`",
 				name, issuesOf(group), c.cluster)
 		}
 		// EKS spells effects NO_SCHEDULE, and Kubernetes NoSchedule.
@@ -105,6 +105,6 @@ func confirm(name string, matches map[string]bool) error {
 	if len(matches) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the state says that this edit has landed, but in EKS %s differs in its %s; run `pulumi up --refresh`",
+	return fmt.Errorf("Pulumi's state says that this edit is done, but in EKS %s differs in its %s; run `pulumi up --refresh`",
 		name, strings.Join(slices.Sorted(maps.Keys(matches)), " and "))
 }

@@ -107,7 +107,7 @@ func (c *converter) name(v *value, fallback string, taken map[string]nodespec.Po
 	wanted := c.text(v, "")
 	given := nearestName(wanted, fallback, taken)
 	if wanted != "" && given != wanted {
-		c.assumed = append(c.assumed, Note{v.line, v.path, fmt.Sprintf("renamed to %q, as names are unique, short and in lower case", given)})
+		c.assumed = append(c.assumed, Note{v.line, v.path, fmt.Sprintf("renamed to %q, because names must be unique, short and in lower case", given)})
 	}
 	return given
 }

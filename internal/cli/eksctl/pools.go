@@ -41,10 +41,10 @@ func (c *converter) pools(config *value, siteName string) map[string]nodespec.Po
 		pools[key] = c.pool(group, at)
 		hasSystemPool = hasSystemPool || site.Pool{Assigned: nodespec.Assigned{Pool: pools[key]}}.ForSystemPods()
 		if group.path.Within("nodeGroups") {
-			c.assume(at, "is a managed node group, where eksctl's was self-managed")
+			c.assume(at, "is a managed node group, but eksctl's was self-managed")
 		}
 		if group.get("privateNetworking") == nil {
-			c.assume(at, "has private nodes, where eksctl's had public addresses")
+			c.assume(at, "has private nodes, but eksctl's nodes had public addresses")
 		}
 	}
 	if !hasSystemPool {
@@ -161,7 +161,7 @@ func (c *converter) kubelet(group *value, at problem.Path) nodespec.Kubelet {
 	if kubelet.MaxPods == nil {
 		kubelet.MaxPods = c.number(extra.get("maxPods"), at.Field("maxPods"))
 	} else {
-		c.leave(extra.get("maxPods"), "maxPodsPerNode says it too")
+		c.leave(extra.get("maxPods"), "maxPodsPerNode sets the same limit")
 	}
 	return kubelet
 }

@@ -36,7 +36,7 @@ func (c *converter) file(config *value) stackfile.File {
 	site.NodePools = c.pools(config, key)
 	if groups := len(site.NodePools); groups >= site.EKS.Defaulted().NodeGroupQuota {
 		site.EKS.NodeGroupQuota = groups + 1
-		c.assume(at.Field("eks.nodeGroupQuota"), "%d pools and a spare need more managed node groups than EKS gives by default; have AWS raise the quota", groups)
+		c.assume(at.Field("eks.nodeGroupQuota"), "%d pools and one spare group need more managed node groups than EKS allows by default; have AWS raise the quota", groups)
 	}
 	return stackfile.File{Tags: c.texts(config.get("metadata.tags"), "tags"), Sites: map[string]stackfile.Site{key: site}}
 }
@@ -136,14 +136,14 @@ func (c *converter) access(config *value, at problem.Path) map[string]awsspec.Ac
 		policies, principal := entry.get("accessPolicies").items(), entry.get("principalARN")
 		if len(policies) != 1 || accessRoles[path.Base(policies[0].get("policyARN").peek())] == "" ||
 			policies[0].get("accessScope.type").peek() != "cluster" || principal.peek() == "" {
-			c.leave(entry, "an entry gives a principal one of the cluster admin, edit and view policies, in the whole cluster")
+			c.leave(entry, "Shoal can give a principal only one policy, for the whole cluster, and it must be cluster admin, edit or view")
 		}
 		if c.left[entry] != "" {
 			continue
 		}
 		key := nearestName(path.Base(principal.text), "principal", entries)
 		c.carry(entry, at.Key(key).Field("principal"))
-		c.choice(entry.get("type"), map[string]string{"STANDARD": ""}, "every entry is a standard one")
+		c.choice(entry.get("type"), map[string]string{"STANDARD": ""}, "Shoal makes only STANDARD access entries")
 		c.text(policies[0].get("accessScope.type"), "")
 		entries[key] = awsspec.Access{Principal: c.text(principal, ""), Role: accessRoles[path.Base(c.text(policies[0].get("policyARN"), ""))]}
 	}

@@ -95,7 +95,7 @@ type builder struct{ values, bytes int }
 func (b *builder) build(at problem.Path, node *yaml.Node, depth int) (*value, error) {
 	b.values, b.bytes = b.values+1, b.bytes+len(at)+len(node.Value)
 	if b.values > mostValues || b.bytes > 8*MostBytes || depth > mostDepth {
-		return nil, fmt.Errorf("line %d: the file is too large or too deep once its aliases are expanded; keep to %d values, and to aliases that do not hold themselves", node.Line, mostValues)
+		return nil, fmt.Errorf("line %d: the file is too large or too deep once its aliases are expanded; keep to %d values, and do not let an alias contain itself", node.Line, mostValues)
 	}
 	built := &value{path: at, line: node.Line, kind: node.Kind}
 	switch node.Kind {
@@ -152,7 +152,7 @@ func (b *builder) addEntries(into *value, node *yaml.Node, depth int) error {
 		if err != nil {
 			return err
 		} else if defaults == nil || defaults.kind != yaml.MappingNode {
-			return fmt.Errorf("line %d: << merges something that is not a map; give it the alias of one", source.Line)
+			return fmt.Errorf("line %d: << merges something that is not a map; give it the alias of a map", source.Line)
 		}
 		for _, child := range defaults.children {
 			if !taken[child.key] {

@@ -49,7 +49,7 @@ func (r Report) Markdown(secrets []string) string {
 	}
 	items := w.fitting(r.items)
 	if len(items) < len(r.items) {
-		fmt.Fprintf(&w.Builder, "\n**Only the gravest %d of %d changes fit here.** Run `pulumi preview` for all of them.\n", len(items), len(r.items))
+		fmt.Fprintf(&w.Builder, "\n**Only the most serious %d of %d changes fit here.** Run `pulumi preview` for all of them.\n", len(items), len(r.items))
 	}
 	for i, section := range sections {
 		if i == len(sections)-1 {

@@ -71,7 +71,7 @@ func FromPreview(output string) Report {
 		if r.Log == "" {
 			r.Note = "Pulumi gave no result and no error. See the log of the run."
 		} else if len(r.items) > 0 {
-			r.Note = "The changes below are only those that it reached."
+			r.Note = "The preview stopped early, so the list of changes below may be incomplete."
 		}
 	}
 	return r

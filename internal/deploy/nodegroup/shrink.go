@@ -51,7 +51,7 @@ func (p Pool) trim(ctx context.Context, plan Plan) error {
 		busy := slices.DeleteFunc(slices.Clone(machines), func(m Machine) bool { return m.databasePods == 0 })
 		// With fewer, a pod still waits for a node, and any empty one may be the only one in its volume's zone.
 		if plan.Dedicated && len(surplus) > 0 && len(busy) != plan.Max {
-			return fmt.Errorf("%d of the pool's %d nodes run a database pod, and the rest are removed once exactly %d do", len(busy), len(machines), plan.Max)
+			return fmt.Errorf("%d of the pool's %d nodes run a database pod; the empty nodes are removed when exactly %d nodes run one", len(busy), len(machines), plan.Max)
 		}
 		return nil
 	})

@@ -30,7 +30,7 @@ func EndExpiries(run *step.Run) {
 			err = client.Storage.Call(ctx, http.MethodPatch, "b/"+old.Bucket, map[string]any{"lifecycle": nil}, nil)
 		}
 		if err != nil && !errors.Is(err, ErrNotFound) {
-			return fmt.Errorf("keeping the backups in %s from expiring: %w", old.Bucket, err)
+			return fmt.Errorf("removing the rule that expires the backups in %s: %w", old.Bucket, err)
 		}
 		return nil
 	})

@@ -59,7 +59,7 @@ func Connect(ctx context.Context) (*Client, error) {
 
 func tokenSource(ctx context.Context) (oauth2.TokenSource, error) {
 	if os.Getenv("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT") != "" {
-		return nil, errors.New("only the provider would follow GOOGLE_IMPERSONATE_SERVICE_ACCOUNT; unset it, and use `gcloud auth application-default login --impersonate-service-account`")
+		return nil, errors.New("GOOGLE_IMPERSONATE_SERVICE_ACCOUNT would apply to the provider but not to Shoal's own calls; unset it, and use `gcloud auth application-default login --impersonate-service-account`")
 	}
 	if token := os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN"); token != "" {
 		return oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}), nil

@@ -36,7 +36,7 @@ func (d Drainer) HandOverLeaders(ctx context.Context, nodes []corev1.Node, hold 
 	err = wait.Until(ctx, d.Timeout, d.Progress, func(ctx context.Context) error { return d.leadersLeft(ctx, stores) })
 	// Raft elects new leaders by itself, so this costs a pause and no data.
 	if err != nil && ctx.Err() == nil {
-		d.Warn(fmt.Sprintf("going on without a full hand-over, so some queries may pause: %v", err))
+		d.Warn(fmt.Sprintf("continuing although TiKV has not handed over all its leaders, so some queries may pause: %v", err))
 	}
 	return ctx.Err()
 }

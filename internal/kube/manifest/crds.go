@@ -24,7 +24,7 @@ func FetchCRDs(ctx context.Context, address string) ([]unstructured.Unstructured
 	all, err := Fetch(ctx, address)
 	for _, one := range all {
 		if one.GetKind() != "CustomResourceDefinition" {
-			return nil, fmt.Errorf("%s holds a %q, and only definitions belong there", address, one.GetKind())
+			return nil, fmt.Errorf("%s holds a %q, but it may hold only CustomResourceDefinitions", address, one.GetKind())
 		}
 	}
 	return all, err

@@ -55,7 +55,7 @@ func (w Worker) Judge(request Request, now time.Time) error {
 	case has(request, certificatesv1.CertificateDenied), has(request, certificatesv1.CertificateFailed):
 		return errors.New("it was denied, or its signer failed")
 	case asked.CheckSignature() != nil:
-		return errors.New("its signature is not that of its key")
+		return errors.New("its signature does not match its key")
 	case subject.CommonName == nodePrefix+"localhost", subject.CommonName == nodePrefix+"localhost.localdomain":
 		return fmt.Errorf("it is for %q, so that machine did not get its host name from Ignition", subject.CommonName)
 	case subject.CommonName != nodePrefix+w.Name:
@@ -83,7 +83,7 @@ func (w Worker) judgeClient(request Request, asked *x509.CertificateRequest) err
 	case !slices.Equal(set(spec.Groups), bootstrapperGroups):
 		return fmt.Errorf("its requestor's groups are %q, not those of the node bootstrapper", spec.Groups)
 	case len(asked.DNSNames)+len(asked.IPAddresses) > 0:
-		return errors.New("it asks for names or addresses, which a client certificate has none of")
+		return errors.New("it asks for names or addresses, which a client certificate must not have")
 	case !w.Registered.IsZero():
 		return fmt.Errorf("the node %s already exists", w.Name)
 	}

@@ -136,7 +136,7 @@ func (s Setup) Decide(nodes Hosts, balanced bool) (Action, error) {
 		return Leave, fmt.Errorf("%s has the nodeSelector %q, so the router could move to %s and take every route down; Shoal never overwrites it, so add %s: \"\" to its matchLabels, %s",
 			controllerName, selector, workers[target], MasterLabel, orBalancer)
 	case s.replicas() > 1:
-		return Leave, fmt.Errorf("the router must stay on the control-plane node, which has ports for only one of its %d replicas; set spec.replicas of %s to 1, %s", s.replicas(), controllerName, orBalancer)
+		return Leave, fmt.Errorf("the router must stay on the control-plane node, where only one of its %d replicas can use the host's ports; set spec.replicas of %s to 1, %s", s.replicas(), controllerName, orBalancer)
 	case !labels.SelectorFromSet(selectorOf(MasterLabel).MatchLabels).Matches(nodes.ControlPlane):
 		return Leave, errors.New("the router must stay on the control-plane node, which lacks the label " + MasterLabel + "; add it, " + orBalancer)
 	case nodes.Repels && !s.Tolerates:

@@ -38,7 +38,7 @@ func (s subject) dns(ctx context.Context) []finding {
 		for _, record := range records {
 			found, err := lookUp(ctx, server, record.asked)
 			if err != nil {
-				findings = append(findings, unknown.as("%s gave no answer for %s (%v); if this machine cannot reach it, set preflight.resolver to a server that answers alike", server, record.shown, err)...)
+				findings = append(findings, unknown.as("%s gave no answer for %s (%v); if this machine cannot reach it, set preflight.resolver to a server that gives the same answers", server, record.shown, err)...)
 				break
 			}
 			stray := slices.IndexFunc(found, func(address netip.Addr) bool { return !slices.Contains(own, address) })

@@ -73,7 +73,7 @@ func (s subject) version(context.Context) []finding {
 		return unknown.as("the ClusterVersion reports %q as its version; let the installation finish", s.cluster.Version)
 	}
 	if running.LessThan(version.MajorMinor(4, 11)) {
-		return failed.as("the cluster runs OpenShift %s, and a single node takes workers from 4.11; upgrade it first", s.cluster.Version)
+		return failed.as("the cluster runs OpenShift %s, and a single-node cluster takes workers only from 4.11 on; upgrade it first", s.cluster.Version)
 	}
 	return nil
 }
@@ -105,5 +105,5 @@ func (s subject) podCapacity(context.Context) []finding {
 		return nil
 	}
 	return warned.as("the workers have room for %d more pods, and the one control plane is sized for about %d in the whole cluster. "+
-		"Shoal has no cap for each worker, as the Machine Config Operator owns kubelet settings and would undo one; set maxPods in a KubeletConfig for the worker pool", added, limit)
+		"Shoal cannot limit a worker's pods, because the Machine Config Operator owns kubelet settings and would undo the change; set maxPods in a KubeletConfig for the worker pool", added, limit)
 }

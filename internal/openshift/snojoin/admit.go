@@ -45,8 +45,8 @@ func (a *Admission) Await(ctx context.Context, timeout time.Duration, progress w
 		left = "These requests were left unapproved:\n  " + strings.Join(lines, "\n  ")
 	}
 	return fmt.Errorf("%s has not joined: %w\n%s\n"+
-		"Check that its nameservers resolve api-int, that it can reach port 22623 of the control-plane node, and that its boot image is an RHCOS "+
-		"that reads the cluster's Ignition and is no newer than the cluster. The next `pulumi up` tries again", a.Worker.Name, err, left)
+		"Check that its nameservers resolve api-int, and that it can reach port 22623 of the control-plane node. Its boot image must be an RHCOS "+
+		"that can read the cluster's Ignition, and must be no newer than the cluster. The next `pulumi up` tries again", a.Worker.Name, err, left)
 }
 
 func (a *Admission) advance(ctx context.Context, requests []csr.Request) error {

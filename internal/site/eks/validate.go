@@ -31,7 +31,7 @@ func (p platform) validatePool(s site.Site, pool site.Pool, problems *problem.Li
 
 func (p platform) validateQuota(s site.Site, problems *problem.List) {
 	if needed := countGroups(s.Pools()) + 1; needed > p.block.NodeGroupQuota {
-		problems.Add(s.Path, "needs %d node groups, a spare for replacement counted, and EKS allows %d; move components onto shared pools with `pool`, or have AWS raise the quota and set eks.nodeGroupQuota",
+		problems.Add(s.Path, "needs %d node groups, including one spare for replacements, and EKS allows %d; move components onto shared pools with `pool`, or have AWS raise the quota and set eks.nodeGroupQuota",
 			needed, p.block.NodeGroupQuota)
 	}
 }

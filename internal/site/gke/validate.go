@@ -73,6 +73,6 @@ func (p platform) validateLimits(at problem.Path, pools map[string]site.Pool, pr
 		problems.Add(at.Field("nodePools"), "has only Arm nodes for system pods, and GKE taints those; add an untainted x86 pool, such as system: {instanceType: e2-standard-4, size: 3}")
 	}
 	if pods := p.block.Vpc.Ranges().Pods; pods.IsValid() && needed > 1<<(32-pods.Bits()) {
-		problems.Add(at.Field("gke.vpc.cidr"), "leaves pods %s, and the pools can need %d addresses, so some nodes would never start; use a wider range, fewer nodes or a lower kubelet.maxPods", pods, needed)
+		problems.Add(at.Field("gke.vpc.cidr"), "gives pods only the range %s, and the pools can need %d addresses, so some nodes would never start; use a wider range, fewer nodes or a lower kubelet.maxPods", pods, needed)
 	}
 }

@@ -89,6 +89,6 @@ func (p platform) validateLimits(s site.Site, problems *problem.List) {
 		nodes += size
 	}
 	if pods, err := netip.ParsePrefix(p.block.PodCIDR); err == nil && pods.Bits() <= 24 && nodes > 1<<(24-pods.Bits()) {
-		problems.Add(block.Field("podCidr"), "has a /24 for %d nodes, and the site can have %d; use a wider range", 1<<(24-pods.Bits()), nodes)
+		problems.Add(block.Field("podCidr"), "has room for %d nodes at a /24 each, and the site can have %d; use a wider range", 1<<(24-pods.Bits()), nodes)
 	}
 }

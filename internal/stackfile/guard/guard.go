@@ -71,7 +71,7 @@ func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 	changes, problems := compare(old.File, now), &problem.List{}
 	for i, one := range changes {
 		if slices.ContainsFunc(old.Unfinished, func(database problem.Path) bool { return one.Path == database.Field("restore") }) && !isRefused(one) {
-			changes[i].Verdict = change.Is(change.Refused, "the restore has not succeeded, so clients would be given part of the data; correct it")
+			changes[i].Verdict = change.Is(change.Refused, "the restore has not succeeded, so clients would see only part of the data; correct the restore instead of removing it")
 		}
 	}
 	used := map[stackfile.Allowance]bool{}

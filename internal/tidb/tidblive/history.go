@@ -67,7 +67,7 @@ func (d Database) Conflicts(ctx context.Context, goal tidbobject.Goal) (*problem
 func (d Database) checkReturn(last, goal tidbobject.Goal, problems *problem.List) {
 	const orAfresh = "or choose another name, or delete that namespace to start empty"
 	if last.InternalTLS != goal.InternalTLS {
-		problems.Add("tls.internal", "the volumes kept in %s were written with it set to %t; set it so, %s", d.namespace(), last.InternalTLS, orAfresh)
+		problems.Add("tls.internal", "the volumes kept in %s were written with it set to %t; use that value, %s", d.namespace(), last.InternalTLS, orAfresh)
 	}
 	if goal.Restores {
 		problems.Add("restore", "the volumes kept in %s already hold data; remove restore to use them, %s", d.namespace(), orAfresh)
@@ -77,7 +77,7 @@ func (d Database) checkReturn(last, goal tidbobject.Goal, problems *problem.List
 			return set.Component == had.Component && set.Replicas >= had.Replicas
 		}
 		if had.Size != "" && had.Replicas > 0 && had.Component != tidbobject.MonitorComponent && !slices.ContainsFunc(goal.Sets, enough) {
-			problems.Add(problem.Path(had.Component).Field("replicas"), "the data kept in %s is on %d members; bring all of them back and scale in afterwards, %s", d.namespace(), had.Replicas, orAfresh)
+			problems.Add(problem.Path(had.Component).Field("replicas"), "the data kept in %s is on %d members; start with that many replicas and reduce them afterwards, %s", d.namespace(), had.Replicas, orAfresh)
 		}
 	}
 }
@@ -130,7 +130,7 @@ func (d Database) checkKeptVolumes(ctx context.Context, set tidbobject.SetGoal, 
 		misfits := size.MiB() > set.Size.MiB() || (set.Component == tidbobject.MonitorComponent && size.MiB() != set.Size.MiB())
 		if class := claim.Spec.StorageClassName; misfits || (class != nil && *class != set.Class) {
 			problems.Add(problem.Path(set.Component).Field("storage"),
-				"%s has kept volumes of %s, of another size or kind, which would be used as they are; declare storage as it was, or delete their claims to start empty", d.namespace(), size)
+				"%s has kept volumes of %s, which differ in size or kind from this storage and would be reused unchanged; declare storage as it was, or delete their claims to start empty", d.namespace(), size)
 		}
 	}
 	return nil

@@ -17,7 +17,7 @@ func (d Database) Restored(ctx context.Context, name string) error {
 	}
 	for _, end := range []string{"Failed", "Invalid"} {
 		if failed, why := restore.Is(end); failed {
-			return wait.Permanent(fmt.Errorf("the restore failed: %s; correct restore and run `pulumi up`, or to try the same again, delete Restore %s/%s and run `pulumi up --refresh`", why, d.namespace(), name))
+			return wait.Permanent(fmt.Errorf("the restore failed: %s; correct restore and run `pulumi up`, or to retry the same restore, delete Restore %s/%s and run `pulumi up --refresh`", why, d.namespace(), name))
 		}
 	}
 	if done, _ := restore.Is("Complete"); !done {
@@ -40,7 +40,7 @@ func (d Database) Logging(ctx context.Context) error {
 			return nil
 		}
 		if failed, why := backup.Is("Failed"); failed {
-			return wait.Permanent(fmt.Errorf("the log backup failed: %s; once that is put right, turn backup.log off for one update, then on again", why))
+			return wait.Permanent(fmt.Errorf("the log backup failed: %s; once you have fixed that, turn backup.log off for one update, then on again", why))
 		}
 	}
 	return errors.New("the log backup has not started")

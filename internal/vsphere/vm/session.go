@@ -48,7 +48,7 @@ func Connect(run *step.Run, name string, place vspherespec.Placement, pool strin
 		err := s.lookUp()
 		// A vCenter that is away, or a template that is gone, must not stop a destroy or work on another site.
 		if err != nil && last != nil && last.Names == s.Names {
-			run.Warnings(parent)(fmt.Sprintf("%v; going on with what the last update found", err))
+			run.Warnings(parent)(fmt.Sprintf("%v; continuing with the IDs that the last update found", err))
 			return *last, nil
 		}
 		return s.Inventory, err
