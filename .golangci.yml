@@ -113,6 +113,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
+            - github.com/shoal-iac/shoal/internal/rules/kubeletconfig
             - github.com/shoal-iac/shoal/internal/site/backups
             - github.com/shoal-iac/shoal/internal/site/hosttuning
             - k8s.io
@@ -130,6 +131,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/gcp
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
+            - github.com/shoal-iac/shoal/internal/rules/kubeletconfig
             - golang.org/x/oauth2
             - k8s.io
         vsphere:
@@ -145,6 +147,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
+            - github.com/shoal-iac/shoal/internal/rules/kubeletconfig
             - github.com/shoal-iac/shoal/internal/site/backups
             - github.com/shoal-iac/shoal/internal/site/hosttuning
             - github.com/shoal-iac/shoal/internal/vsphere
@@ -356,6 +359,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/cli
             - github.com/shoal-iac/shoal/internal/kube/tidbapi
             - github.com/shoal-iac/shoal/internal/problem
+            - github.com/shoal-iac/shoal/internal/rules/kubeletconfig
             - github.com/shoal-iac/shoal/internal/schema
             - github.com/shoal-iac/shoal/internal/site
             - github.com/shoal-iac/shoal/internal/stackfile

@@ -3,6 +3,7 @@ package gcp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -47,6 +48,7 @@ type NodePool struct {
 	spec         gcpspec.Pool
 	drainTimeout time.Duration
 	settings     gcpapi.Settings
+	kubelet      container.NodePoolNodeConfigKubeletConfigPtrInput
 }
 
 // NewNodePool makes a pool. What depends on it starts once its nodes are ready.
@@ -72,6 +74,9 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	counts, err := p.plan()
 	if err != nil {
 		return nil, err
+	}
+	if p.kubelet, err = kubeletConfig(p.spec.Kubelet); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	groups, err := p.createGroups(counts)
 	if err != nil {

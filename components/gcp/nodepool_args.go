@@ -1,7 +1,6 @@
 package gcp
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 )
 
 // labelsOfGKE are the paths of the resource labels that GKE adds, and that this provider would keep removing.
@@ -48,10 +48,9 @@ func (p *NodePool) groupArgs(group gcpspec.Group, start nodegroup.Scaling) *cont
 
 // nodes is what the pool's settings step expects to read back.
 func (p *NodePool) nodes() gcpapi.Nodes {
-	spec, kubelet := p.spec, p.spec.Kubelet
+	spec := p.spec
 	nodes := gcpapi.Nodes{MachineType: spec.InstanceType, DiskType: spec.Disk.Type, DiskSizeGB: spec.Disk.Size.MiB() >> 10}
-	nodes.Kubelet.CPUManagerPolicy, nodes.Kubelet.PodPidsLimit = kubelet.CPUManagerPolicy, *cmp.Or(kubelet.PodPidsLimit, new(0))
-	nodes.Kubelet.CPUCFSQuota, nodes.Kubelet.CPUCFSQuotaPeriod = *kubelet.CPUCFSQuota, kubelet.CPUCFSQuotaPeriod
+	nodes.Kubelet = kubeletconfig.ForGKE(spec.Kubelet)
 	nodes.Linux.CgroupMode, nodes.Linux.Sysctls = "CGROUP_MODE_"+strings.ToUpper(spec.CgroupMode), spec.NodeSysctls()
 	return nodes
 }
@@ -76,11 +75,7 @@ func (p *NodePool) nodeConfig() container.NodePoolNodeConfigArgs {
 		// This keeps pods away from the node's credentials.
 		WorkloadMetadataConfig: container.NodePoolNodeConfigWorkloadMetadataConfigArgs{Mode: pulumi.String("GKE_METADATA")},
 
-		KubeletConfig: container.NodePoolNodeConfigKubeletConfigArgs{
-			CpuManagerPolicy: pulumi.String(spec.Kubelet.CPUManagerPolicy), PodPidsLimit: pulumi.IntPtrFromPtr(spec.Kubelet.PodPidsLimit),
-			// Left out, it would be sent as false, and no CPU limit would be enforced.
-			CpuCfsQuota: pulumi.Bool(*spec.Kubelet.CPUCFSQuota), CpuCfsQuotaPeriod: pulumi.String(spec.Kubelet.CPUCFSQuotaPeriod),
-		},
+		KubeletConfig: p.kubelet,
 		LinuxNodeConfig: container.NodePoolNodeConfigLinuxNodeConfigArgs{
 			CgroupMode: pulumi.String(p.settings.Nodes.Linux.CgroupMode), Sysctls: pulumi.ToStringMap(spec.NodeSysctls()),
 		},

@@ -140,22 +140,6 @@ func (t Taint) CloudEffect() string {
 	return map[string]string{"NoSchedule": "NO_SCHEDULE", "PreferNoSchedule": "PREFER_NO_SCHEDULE", "NoExecute": "NO_EXECUTE"}[t.Effect]
 }
 
-// Kubelet holds kubelet settings. Unset ones keep the image's defaults.
-type Kubelet struct {
-	// CPUManagerPolicy can give pods cores of their own. One of "none" or "static".
-	CPUManagerPolicy string `json:"cpuManagerPolicy,omitempty"`
-	// CPUCFSQuota enforces pods' CPU limits.
-	CPUCFSQuota *bool `json:"cpuCfsQuota,omitempty"`
-	// CPUCFSQuotaPeriod is the period over which those are enforced, such as "100ms".
-	CPUCFSQuotaPeriod string `json:"cpuCfsQuotaPeriod,omitempty"`
-	// PodPidsLimit is the most processes in a pod, from 1024.
-	PodPidsLimit *int `json:"podPidsLimit,omitempty"`
-	// MaxPods is the most pods on a node.
-	MaxPods *int `json:"maxPods,omitempty"`
-	// AllowedUnsafeSysctls are those that pods may set for themselves.
-	AllowedUnsafeSysctls []string `json:"allowedUnsafeSysctls,omitempty"`
-}
-
 // Quantity is a Kubernetes quantity, such as "500m" or "100Gi".
 type Quantity string
 

@@ -14,8 +14,6 @@ import (
 var (
 	sysctlKey   = regexp.MustCompile(`^(abi|debug|dev|fs|kernel|net|sunrpc|user|vm)(\.[A-Za-z0-9_-]+)+$`)
 	sysctlValue = regexp.MustCompile(`^[[:graph:]]([[:print:]\t]*)$`)
-	// The kubelet does not start if told to allow a sysctl that is not kept per pod.
-	podSysctl = regexp.MustCompile(`^(kernel\.(shm|msg)[a-z_]*\*?|kernel\.sem|(net|fs\.mqueue)\.([a-z0-9_.-]+\*?|\*))$`)
 )
 
 // Validate checks the rules that hold on every platform.
@@ -64,20 +62,5 @@ func validateLabel(at problem.Path, key, value string, problems *problem.List) {
 	}
 	if len(validation.IsValidLabelValue(value)) > 0 {
 		problems.Add(at, `%q is not a Kubernetes value; use at most 63 letters, digits, "-", "_" and "."`, value)
-	}
-}
-
-func (k Kubelet) validate(at problem.Path, problems *problem.List) {
-	if policy := k.CPUManagerPolicy; policy != "" && policy != "none" && policy != "static" {
-		problems.Add(at.Field("cpuManagerPolicy"), `%q is not a policy, and nodes given it never register; use "none" or "static"`, policy)
-	}
-	if k.PodPidsLimit != nil {
-		problems.Between(at.Field("podPidsLimit"), *k.PodPidsLimit, 1024, 4194304)
-	}
-	if k.MaxPods != nil {
-		problems.Between(at.Field("maxPods"), *k.MaxPods, 8, 737)
-	}
-	for i, pattern := range k.AllowedUnsafeSysctls {
-		problems.Require(at.Field("allowedUnsafeSysctls").Index(i), pattern, podSysctl, "a sysctl that is kept per pod", "net.core.somaxconn")
 	}
 }

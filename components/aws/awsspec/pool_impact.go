@@ -5,6 +5,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 	"github.com/shoal-iac/shoal/internal/rules/poolimpact"
 )
 
@@ -12,17 +13,15 @@ var groupsOf poolimpact.Groups[Group] = func(p nodespec.Assigned) []Group { retu
 
 // PoolImpact says what editing each field of a Pool does.
 func PoolImpact() change.Table[nodespec.Assigned] {
-	rolls := poolimpact.Row{Impact: change.Rolling, Reason: poolimpact.NodesRoll}
+	kubelet := poolimpact.Kubelet(kubeletconfig.Keys[kubeletconfig.File](), poolimpact.NodesRoll)
 	paced := poolimpact.Row{Unsupported: "cannot be set on EKS, where nodes are replaced one at a time; remove it"}
-	return groupsOf.Table("`replace` with another architecture, or with fallback types", poolimpact.Table{
+	return groupsOf.Table("`replace` with another architecture, or with fallback types", kubelet, poolimpact.Table{
 		"fallbackTypes": {Impact: change.Replace, Reason: poolimpact.GroupSwapped},
 		"tags":          {Impact: change.InPlace, Reason: "groups, Auto Scaling groups and instances are tagged"},
 		"kubernetesVersion": {Impact: change.Rolling, Reason: poolimpact.NodesRoll,
 			Override: lowersVersion, Cases: "an older one is refused, and so is any other roll while the pool is held back"},
 		"imageVersion": {Impact: change.Rolling, Reason: poolimpact.NodesRoll,
 			Override: changesImage, Cases: "an older one is refused, and so is any other roll while it stays the same; removing it is `in-place`"},
-		"kubelet.maxPods":              rolls,
-		"kubelet.allowedUnsafeSysctls": rolls,
 
 		"kubelet.cpuCfsQuotaPeriod": {Unsupported: "needs an alpha feature gate on EKS, without which nodes do not start; remove it"},
 		"disk.type":                 {Unsupported: "is always gp3 on EKS; remove it"},

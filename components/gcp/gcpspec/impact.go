@@ -7,6 +7,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 	"github.com/shoal-iac/shoal/internal/rules/poolimpact"
 )
 
@@ -62,13 +63,14 @@ func PoolImpact() change.Table[nodespec.Assigned] {
 	swaps := poolimpact.Row{Impact: change.Replace, Reason: poolimpact.GroupSwapped}
 	paces := poolimpact.Row{Impact: change.InPlace, Reason: "later rolls follow the new settings", Cases: "refused beside a `rolling` edit of the same pool"}
 	const upgradedByGKE = "GKE upgrades nodes by itself under a release channel, and would undo it; remove it, and use gke.releaseChannel and gke.maintenance"
-	return groupsOf.Table("`replace` with another architecture, or to or from a series that has only Hyperdisk", poolimpact.Table{
+	kubelet := poolimpact.Kubelet(kubeletconfig.Keys[kubeletconfig.GKE](), poolimpact.NodesRoll)
+	return groupsOf.Table("`replace` with another architecture, or to or from a series that has only Hyperdisk", kubelet, poolimpact.Table{
 		"fallbackTypes":                {Unsupported: "a GKE pool has one machine type; remove it, and add an autoscaled pool of each other type"},
 		"kubernetesVersion":            {Unsupported: upgradedByGKE},
 		"imageVersion":                 {Unsupported: upgradedByGKE},
 		"kubelet.allowedUnsafeSysctls": {Unsupported: "this version of the Google provider cannot set it; remove it"},
 
-		"disk.type": rolls, "tags": rolls, "cgroupMode": rolls, "kubelet.cpuCfsQuotaPeriod": rolls,
+		"disk.type": rolls, "tags": rolls, "cgroupMode": rolls,
 		"kubelet.maxPods": swaps, "localSsds": swaps,
 		"unlistedSysctls": {Impact: change.InPlace, Reason: "other sysctls pass Shoal's check"},
 

@@ -6,12 +6,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/rules/gcefacts"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 )
 
 // Pool is a node pool, with what its use implies.
@@ -36,8 +36,6 @@ type Group struct {
 	MaxPods int `json:"maxPods"`
 }
 
-const defaultMaxPods = 110
-
 // DefaultedMachine is a copy with GKE's defaults written out. The provider turns some settings off
 // when they are left out, and keeps the old value of others.
 func DefaultedMachine(m nodespec.Machine, zones []string) nodespec.Machine {
@@ -47,10 +45,7 @@ func DefaultedMachine(m nodespec.Machine, zones []string) nodespec.Machine {
 	}
 	m.Disk.Type = cmp.Or(m.Disk.Type, "pd-balanced")
 	m.CgroupMode = cmp.Or(m.CgroupMode, "v2")
-	m.Kubelet.CPUManagerPolicy = cmp.Or(m.Kubelet.CPUManagerPolicy, "none")
-	m.Kubelet.CPUCFSQuota = cmp.Or(m.Kubelet.CPUCFSQuota, new(true))
-	m.Kubelet.CPUCFSQuotaPeriod = cmp.Or(m.Kubelet.CPUCFSQuotaPeriod, defaultQuotaPeriod)
-	m.Kubelet.MaxPods = cmp.Or(m.Kubelet.MaxPods, new(defaultMaxPods))
+	m.Kubelet = kubeletconfig.DefaultedForGKE(m.Kubelet)
 	m.Upgrade = defaultedUpgrade(m.Upgrade)
 	return m
 }
@@ -70,7 +65,7 @@ func (p Pool) Groups() []Group {
 	return groups
 }
 
-func (p Pool) maxPods() int { return *cmp.Or(p.Kubelet.MaxPods, new(defaultMaxPods)) }
+func (p Pool) maxPods() int { return kubeletconfig.MaxPodsOnGKE(p.Kubelet) }
 
 // PodAddresses is how much of the pod range the pool takes at its largest. Each node gets a block
 // of at least twice its pods.
@@ -90,7 +85,7 @@ func (p Pool) NodeTaints() []nodespec.Taint {
 // Validate checks a defaulted pool against its site's zones and version.
 func (p Pool) Validate(at problem.Path, zones []string, version string, problems *problem.List) {
 	PoolImpact().RefuseUnsupported(at, nodespec.Assigned(p), problems)
-	p.validateKubelet(at.Field("kubelet"), problems)
+	kubeletconfig.ValidateForGKE(at.Field("kubelet"), p.Kubelet, problems)
 	p.Pool.Validate(at, problems)
 	for _, zone := range p.Zones {
 		if !slices.Contains(zones, zone) {
@@ -143,26 +138,6 @@ func (p Pool) validateDisks(at problem.Path, problems *problem.List) {
 	if p.LocalDisks {
 		problems.Add(at, "GKE's own upgrades would wipe data on local SSDs, and cannot be turned off; remove storage.local, to use persistent disks")
 	}
-}
-
-const defaultQuotaPeriod = "100ms"
-
-func (p Pool) validateKubelet(at problem.Path, problems *problem.List) {
-	kubelet := p.Kubelet
-	switch period, err := time.ParseDuration(kubelet.CPUCFSQuotaPeriod); {
-	case err != nil || period < time.Millisecond || period > time.Second:
-		problems.Add(at.Field("cpuCfsQuotaPeriod"), `%q is not a period that GKE allows; use "1ms" to "1s"`, kubelet.CPUCFSQuotaPeriod)
-	case kubelet.CPUCFSQuota != nil && !*kubelet.CPUCFSQuota && period != 100*time.Millisecond:
-		problems.Add(at.Field("cpuCfsQuotaPeriod"), "has no effect while cpuCfsQuota is false; remove one of them")
-	}
-	// These ranges are narrower than the kubelet's own, which would only mislead.
-	narrow := func(field string, value *int, low, high int) {
-		if value != nil && (*value < low || *value > high) {
-			problems.Unreadable(at.Field(field), "%d is out of range; use %d to %d", *value, low, high)
-		}
-	}
-	narrow("podPidsLimit", kubelet.PodPidsLimit, 1024, 4194303)
-	narrow("maxPods", kubelet.MaxPods, 8, 256)
 }
 
 var reservedLabel = regexp.MustCompile(`(^|\.)(kubernetes\.io|k8s\.io|gke\.io)/|^cloud\.google\.com/gke-`)

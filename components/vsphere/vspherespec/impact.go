@@ -6,6 +6,7 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 	"github.com/shoal-iac/shoal/internal/rules/poolimpact"
 )
 
@@ -112,15 +113,13 @@ func PoolImpact() change.Table[nodespec.Assigned] {
 	cloned := row{Unsupported: "comes from vsphere.template, for every node of the site; remove it"}
 	paced := row{Unsupported: "cannot be set on vSphere, where nodes are replaced one at a time; remove it"}
 	fixed := row{Unsupported: "needs an autoscaler, and vSphere sites have none; set size"}
-	return poolimpact.Groups[struct{}](nil).Table("", poolimpact.Table{
+	kubelet := poolimpact.Kubelet(kubeletconfig.Keys[kubeletconfig.File](), nodesRoll)
+	return poolimpact.Groups[struct{}](nil).Table("", kubelet, poolimpact.Table{
 		"cpus": rolls, "coresPerSocket": rolls, "memory": rolls, "disk.size": rolls, "sysctls": rolls, "tuning": rolls,
 		"addresses": {Impact: change.Rolling, Reason: nodesRoll, Cases: spareCases, Override: func(old, now nodespec.Assigned) change.Verdict {
 			return keepsAddresses(old.Addresses, now.Addresses, min(*old.Size, *now.Size))
 		}},
 		"tags": {Impact: change.InPlace, Reason: "the VMs' notes change"},
-
-		"kubelet.cpuManagerPolicy": rolls, "kubelet.cpuCfsQuota": rolls, "kubelet.podPidsLimit": rolls,
-		"kubelet.maxPods": rolls, "kubelet.allowedUnsafeSysctls": rolls,
 
 		"instanceType": sized, "fallbackTypes": sized, "zones": zoned, "zonal": zoned,
 		"kubernetesVersion": cloned, "imageVersion": cloned, "cgroupMode": cloned, "disk.type": cloned,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 	"github.com/shoal-iac/shoal/internal/site/hosttuning"
 )
 
@@ -28,7 +29,7 @@ type nodeConfig struct {
 	Kind       string `json:"kind"`
 	Spec       struct {
 		Kubelet struct {
-			Config hosttuning.Kubelet `json:"config,omitzero"`
+			Config kubeletconfig.File `json:"config,omitzero"`
 		} `json:"kubelet,omitzero"`
 		Containerd struct {
 			BaseRuntimeSpec struct {
@@ -81,7 +82,7 @@ func UserData(machine nodespec.Machine, localDisks bool) (string, error) {
 
 func configFor(machine nodespec.Machine, localDisks bool) nodeConfig {
 	config := nodeConfig{APIVersion: "node.eks.aws/v1alpha1", Kind: "NodeConfig"}
-	config.Spec.Kubelet.Config = hosttuning.KubeletOf(machine)
+	config.Spec.Kubelet.Config = kubeletconfig.ForFile(machine.Kubelet)
 	if machine.Tuning == "tidb" {
 		config.Spec.Containerd.BaseRuntimeSpec.Process.Rlimits = []rlimit{{"RLIMIT_NOFILE", hosttuning.OpenFiles, hosttuning.OpenFiles}}
 	}

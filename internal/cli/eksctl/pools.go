@@ -10,6 +10,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 	"github.com/shoal-iac/shoal/internal/site"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
@@ -149,19 +150,29 @@ func (c *converter) taints(listed *value, at problem.Path) []nodespec.Taint {
 	return taints
 }
 
+// kubelet reads the keys that Shoal writes, as kubeletExtraConfig is a KubeletConfiguration too.
 func (c *converter) kubelet(group *value, at problem.Path) nodespec.Kubelet {
 	extra := group.get("kubeletExtraConfig")
-	kubelet := nodespec.Kubelet{
-		CPUManagerPolicy:     c.text(extra.get("cpuManagerPolicy"), at.Field("cpuManagerPolicy")),
-		CPUCFSQuota:          c.truth(extra.get("cpuCFSQuota"), at.Field("cpuCfsQuota")),
-		PodPidsLimit:         c.number(extra.get("podPidsLimit"), at.Field("podPidsLimit")),
-		MaxPods:              c.number(group.get("maxPodsPerNode"), at.Field("maxPods")),
-		AllowedUnsafeSysctls: c.list(extra.get("allowedUnsafeSysctls"), at.Field("allowedUnsafeSysctls")),
-	}
-	if kubelet.MaxPods == nil {
-		kubelet.MaxPods = c.number(extra.get("maxPods"), at.Field("maxPods"))
-	} else {
+	perNode := c.number(group.get("maxPodsPerNode"), at.Field("maxPods"))
+	if perNode != nil {
 		c.leave(extra.get("maxPods"), "maxPodsPerNode sets the same limit")
 	}
+	var kubelet nodespec.Kubelet
+	for _, key := range kubeletconfig.Keys[kubeletconfig.File]() {
+		from, to := extra.get(key.Written), at.Field(key.Name)
+		switch field := key.In(&kubelet).(type) {
+		case *string:
+			*field = c.text(from, to)
+		case **bool:
+			*field = c.truth(from, to)
+		case **int:
+			*field = c.number(from, to)
+		case *[]string:
+			*field = c.list(from, to)
+		default:
+			c.leave(from, "the import cannot read it; copy it to %s", to)
+		}
+	}
+	kubelet.MaxPods = cmp.Or(perNode, kubelet.MaxPods)
 	return kubelet
 }

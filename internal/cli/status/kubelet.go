@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 )
 
 // answer is what a kubelet says that it runs with. JSON matches its keys to ours, whatever their case.
@@ -42,29 +44,21 @@ func (c cluster) askKubelets(ctx context.Context, nodes []node) map[string]*answ
 	return answers
 }
 
-// settings spell each of a kubelet's, or give "" for one that is left to the image.
-var settings = []struct {
-	key   string
-	spell func(nodespec.Kubelet) string
-}{
-	{"cpuManagerPolicy", func(k nodespec.Kubelet) string { return cmp.Or(k.CPUManagerPolicy, "none") }},
-	{"cpuCfsQuota", func(k nodespec.Kubelet) string { return fmt.Sprint(k.CPUCFSQuota == nil || *k.CPUCFSQuota) }},
-	{"cpuCfsQuotaPeriod", func(k nodespec.Kubelet) string {
-		if period, err := time.ParseDuration(k.CPUCFSQuotaPeriod); err == nil {
-			return period.String()
-		}
-		return ""
-	}},
-	{"podPidsLimit", func(k nodespec.Kubelet) string { return number(k.PodPidsLimit) }},
-	{"maxPods", func(k nodespec.Kubelet) string { return number(k.MaxPods) }},
-	{"allowedUnsafeSysctls", func(k nodespec.Kubelet) string { return joined(k.AllowedUnsafeSysctls) }},
-}
-
-func number(value *int) string {
-	if value == nil {
-		return ""
+// spelled has the settings as text, by their keys. One that is left to the image is missing.
+func spelled(k nodespec.Kubelet) map[string]string {
+	texts := map[string]string{}
+	for key, value := range plain.Tree(k) {
+		texts[key] = fmt.Sprint(value)
 	}
-	return fmt.Sprint(*value)
+	// These are the same on every image, so they are compared even when they are unset.
+	texts["cpuManagerPolicy"] = cmp.Or(k.CPUManagerPolicy, "none")
+	texts["cpuCfsQuota"] = fmt.Sprint(k.CPUCFSQuota == nil || *k.CPUCFSQuota)
+	texts["allowedUnsafeSysctls"] = joined(k.AllowedUnsafeSysctls)
+	// A kubelet respells a duration.
+	if period, err := time.ParseDuration(k.CPUCFSQuotaPeriod); err == nil {
+		texts["cpuCfsQuotaPeriod"] = period.String()
+	}
+	return texts
 }
 
 // kubelets has a row for each setting that is declared or differs, or else one for the defaults.
@@ -80,13 +74,14 @@ func (p pool) kubelets(nodes []node, answers map[string]*answer) []Row {
 	if len(nodes) == 0 {
 		return rows
 	}
-	for _, setting := range settings {
-		declared := setting.spell(p.Kubelet)
-		row := p.each(nodes, "kubelet."+setting.key, declared, func(n node) (string, bool) {
-			live := setting.spell(*answers[n.Metadata.Name].KubeletConfig)
+	wanted, unset := spelled(p.Kubelet), spelled(nodespec.Kubelet{})
+	for _, key := range kubeletconfig.Keys[nodespec.Kubelet]() {
+		declared := wanted[key.Name]
+		row := p.each(nodes, "kubelet."+key.Name, declared, func(n node) (string, bool) {
+			live := spelled(*answers[n.Metadata.Name].KubeletConfig)[key.Name]
 			return cmp.Or(live, "unset"), live == declared
 		})
-		if declared != "" && (row.Result != Matches || declared != setting.spell(nodespec.Kubelet{})) {
+		if declared != "" && (row.Result != Matches || declared != unset[key.Name]) {
 			rows = append(rows, row)
 		}
 	}

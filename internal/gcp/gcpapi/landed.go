@@ -8,20 +8,16 @@ import (
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/versions"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 )
 
 // Nodes is the settings for which GKE recreates a pool's nodes, as its API spells them.
 type Nodes struct {
-	MachineType string `json:"machineType"`
-	DiskType    string `json:"diskType"`
-	DiskSizeGB  int    `json:"diskSizeGb"`
-	Kubelet     struct {
-		CPUManagerPolicy  string `json:"cpuManagerPolicy"`
-		CPUCFSQuota       bool   `json:"cpuCfsQuota"`
-		CPUCFSQuotaPeriod string `json:"cpuCfsQuotaPeriod"`
-		PodPidsLimit      int    `json:"podPidsLimit,omitempty,string"`
-	} `json:"kubeletConfig"`
-	Linux struct {
+	MachineType string            `json:"machineType"`
+	DiskType    string            `json:"diskType"`
+	DiskSizeGB  int               `json:"diskSizeGb"`
+	Kubelet     kubeletconfig.GKE `json:"kubeletConfig"`
+	Linux       struct {
 		CgroupMode string            `json:"cgroupMode"`
 		Sysctls    map[string]string `json:"sysctls,omitempty"`
 	} `json:"linuxNodeConfig"`

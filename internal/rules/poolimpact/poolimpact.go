@@ -42,8 +42,9 @@ func (groups Groups[G]) New(old, now Pool) int {
 	return count
 }
 
-// Table is the shared rows with a platform's own. retyped says when a new instance type needs a new group.
-func (groups Groups[G]) Table(retyped string, own Table) Table {
+// Table is the shared rows with a platform's kubelet rows, and its own over both.
+// retyped says when a new instance type needs a new group.
+func (groups Groups[G]) Table(retyped string, kubelet, own Table) Table {
 	rolls, swaps := Row{Impact: change.Rolling, Reason: NodesRoll}, Row{Impact: change.Replace, Reason: GroupSwapped}
 	typed := Row{Unsupported: "follows the instance type here; remove it, and choose instanceType"}
 	table := Table{
@@ -57,10 +58,6 @@ func (groups Groups[G]) Table(retyped string, own Table) Table {
 		"disk.size": rolls,
 		"role":      swaps,
 
-		"kubelet.cpuManagerPolicy": rolls,
-		"kubelet.cpuCfsQuota":      rolls,
-		"kubelet.podPidsLimit":     rolls,
-
 		"sysctls":       rolls,
 		"tuning":        rolls,
 		"size":          {Impact: change.InPlace, Reason: "nodes are added, or drained and then removed"},
@@ -72,6 +69,7 @@ func (groups Groups[G]) Table(retyped string, own Table) Table {
 		"taints": {Impact: change.InPlace, Reason: "running nodes get the taints",
 			Override: addsEviction, Cases: "`rolling` for the pods of databases on the pool; a new `NoExecute` taint is refused"},
 	}
+	maps.Copy(table, kubelet)
 	maps.Copy(table, own)
 	return table
 }

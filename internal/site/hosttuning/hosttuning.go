@@ -1,5 +1,4 @@
-// Package hosttuning has PingCAP's figures for hosts and a machine's kubelet settings,
-// for the platforms where Shoal writes the boot data.
+// Package hosttuning has PingCAP's figures for hosts, for the platforms where Shoal writes the boot data.
 //
 // A change here replaces running nodes.
 package hosttuning
@@ -27,19 +26,4 @@ func Sysctls(machine nodespec.Machine) map[string]string {
 		return plain.Union(tidbSysctls, machine.Sysctls)
 	}
 	return machine.Sysctls
-}
-
-// Kubelet is a machine's settings as a KubeletConfiguration spells them.
-type Kubelet struct {
-	CPUManagerPolicy     string   `json:"cpuManagerPolicy,omitempty"`
-	CPUCFSQuota          *bool    `json:"cpuCFSQuota,omitempty"`
-	PodPidsLimit         *int     `json:"podPidsLimit,omitempty"`
-	MaxPods              *int     `json:"maxPods,omitempty"`
-	AllowedUnsafeSysctls []string `json:"allowedUnsafeSysctls,omitempty"`
-}
-
-// KubeletOf has only what the machine sets.
-func KubeletOf(machine nodespec.Machine) Kubelet {
-	own := machine.Kubelet
-	return Kubelet{own.CPUManagerPolicy, own.CPUCFSQuota, own.PodPidsLimit, own.MaxPods, own.AllowedUnsafeSysctls}
 }

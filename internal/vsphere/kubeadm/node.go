@@ -10,6 +10,7 @@ import (
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/base/pki"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 	"github.com/shoal-iac/shoal/internal/site/hosttuning"
 	"github.com/shoal-iac/shoal/internal/vsphere/bootdata"
 )
@@ -131,9 +132,9 @@ func (n Node) controlPlaneFiles() []bootdata.File {
 
 func (n Node) kubeletPatch() string {
 	return plain.JSON(struct {
-		hosttuning.Kubelet
+		kubeletconfig.File
 		KubeReserved map[string]string `json:"kubeReserved"`
-	}{hosttuning.KubeletOf(n.Machine), map[string]string{
+	}{kubeletconfig.ForFile(n.Machine.Kubelet), map[string]string{
 		"cpu": fmt.Sprint(vspherespec.ReservedMilliCPU, "m"), "memory": fmt.Sprint(vspherespec.ReservedMiB, "Mi"),
 	}})
 }

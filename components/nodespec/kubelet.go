@@ -1,0 +1,41 @@
+package nodespec
+
+import (
+	"regexp"
+
+	"github.com/shoal-iac/shoal/internal/problem"
+)
+
+// Kubelet holds kubelet settings. Unset ones keep the image's defaults.
+type Kubelet struct {
+	// CPUManagerPolicy can give pods cores of their own. One of "none" or "static".
+	CPUManagerPolicy string `json:"cpuManagerPolicy,omitempty"`
+	// CPUCFSQuota enforces pods' CPU limits.
+	CPUCFSQuota *bool `json:"cpuCfsQuota,omitempty"`
+	// CPUCFSQuotaPeriod is the period over which those are enforced, such as "100ms".
+	CPUCFSQuotaPeriod string `json:"cpuCfsQuotaPeriod,omitempty"`
+	// PodPidsLimit is the most processes in a pod, from 1024.
+	PodPidsLimit *int `json:"podPidsLimit,omitempty"`
+	// MaxPods is the most pods on a node.
+	MaxPods *int `json:"maxPods,omitempty"`
+	// AllowedUnsafeSysctls are those that pods may set for themselves.
+	AllowedUnsafeSysctls []string `json:"allowedUnsafeSysctls,omitempty"`
+}
+
+// The kubelet does not start if told to allow a sysctl that is not kept per pod.
+var podSysctl = regexp.MustCompile(`^(kernel\.(shm|msg)[a-z_]*\*?|kernel\.sem|(net|fs\.mqueue)\.([a-z0-9_.-]+\*?|\*))$`)
+
+func (k Kubelet) validate(at problem.Path, problems *problem.List) {
+	if policy := k.CPUManagerPolicy; policy != "" && policy != "none" && policy != "static" {
+		problems.Add(at.Field("cpuManagerPolicy"), `%q is not a policy, and nodes given it never register; use "none" or "static"`, policy)
+	}
+	if k.PodPidsLimit != nil {
+		problems.Between(at.Field("podPidsLimit"), *k.PodPidsLimit, 1024, 4194304)
+	}
+	if k.MaxPods != nil {
+		problems.Between(at.Field("maxPods"), *k.MaxPods, 8, 737)
+	}
+	for i, pattern := range k.AllowedUnsafeSysctls {
+		problems.Require(at.Field("allowedUnsafeSysctls").Index(i), pattern, podSysctl, "a sysctl that is kept per pod", "net.core.somaxconn")
+	}
+}
