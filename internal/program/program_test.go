@@ -1,7 +1,9 @@
 package program
 
 import (
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -94,4 +96,16 @@ func TestTagsReachNoLaunchTemplateOrPod(t *testing.T) {
 	require.NoError(t, err)
 	require.ElementsMatch(t, plain.Keys(before.declarations()), plain.Keys(after.declarations()))
 	require.NotRegexp(t, "LaunchTemplate|TidbCluster", strings.Join(after.changedSince(before), "\n"))
+}
+
+func TestEveryPlatformOfAStackFileIsDeployedAndWalked(t *testing.T) {
+	var keys, blocks []string
+	for _, facts := range stackfile.Platforms() {
+		keys = append(keys, facts.Key)
+	}
+	for _, one := range walked {
+		blocks = append(blocks, one.block)
+	}
+	assert.ElementsMatch(t, keys, slices.Collect(maps.Keys(platforms)))
+	assert.ElementsMatch(t, keys, blocks)
 }
