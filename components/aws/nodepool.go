@@ -29,19 +29,21 @@ type NodePoolArgs struct {
 	ControlPlane *ControlPlane
 	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
 	Name string
-	// Spec is the machines, and how many. A Dedicated pool shrinks only by nodes whose database pod has gone.
+	// Spec describes the machines and their number. A Dedicated pool removes a node only after its database pod has
+	// gone.
 	Spec awsspec.Pool
 	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
 }
 
-// NodePool is one managed node group, or one per zone. It drains its nodes before it removes them.
+// NodePool is one managed node group. A zonal pool has one group in each zone. A NodePool drains its nodes before
+// it removes them.
 type NodePool struct {
 	pulumi.ResourceState
 
-	// NodeSelector picks this pool's nodes.
+	// NodeSelector selects this pool's nodes.
 	NodeSelector map[string]string
-	// Taints are all that the nodes have.
+	// Taints lists all the taints that the nodes have.
 	Taints []nodespec.Taint
 
 	name         string
@@ -52,7 +54,7 @@ type NodePool struct {
 	settings     awsapi.Settings
 }
 
-// NewNodePool makes a pool. What depends on it starts once its nodes are ready.
+// NewNodePool makes a pool. Resources that depend on it wait until its nodes are ready.
 func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
 	c := args.ControlPlane
 	if c == nil {

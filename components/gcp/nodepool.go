@@ -28,19 +28,21 @@ type NodePoolArgs struct {
 	ControlPlane *ControlPlane
 	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
 	Name string
-	// Spec is the machines, and how many. A Dedicated pool shrinks only by nodes whose database pod has gone.
+	// Spec describes the machines and their number. A Dedicated pool removes a node only after its database pod has
+	// gone.
 	Spec gcpspec.Pool
 	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
 }
 
-// NodePool is one GKE node pool, or one per zone. It drains its nodes before it removes them.
+// NodePool is one GKE node pool. A zonal pool has one in each zone. A NodePool drains its nodes before it removes
+// them.
 type NodePool struct {
 	pulumi.ResourceState
 
-	// NodeSelector picks this pool's nodes.
+	// NodeSelector selects this pool's nodes.
 	NodeSelector map[string]string
-	// Taints are all that the nodes have, GKE's own included.
+	// Taints lists all the taints that the nodes have, including any that GKE adds.
 	Taints []nodespec.Taint
 
 	name         string
@@ -51,7 +53,7 @@ type NodePool struct {
 	kubelet      container.NodePoolNodeConfigKubeletConfigPtrInput
 }
 
-// NewNodePool makes a pool. What depends on it starts once its nodes are ready.
+// NewNodePool makes a pool. Resources that depend on it wait until its nodes are ready.
 func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
 	c := args.ControlPlane
 	if c == nil {

@@ -6,19 +6,19 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-// Kubelet holds kubelet settings. Unset ones keep the image's defaults.
+// Kubelet holds kubelet settings. A setting that you leave out keeps the image's default.
 type Kubelet struct {
 	// CPUManagerPolicy can give pods cores of their own. One of "none" or "static".
 	CPUManagerPolicy string `json:"cpuManagerPolicy,omitempty"`
 	// CPUCFSQuota enforces pods' CPU limits.
 	CPUCFSQuota *bool `json:"cpuCfsQuota,omitempty"`
-	// CPUCFSQuotaPeriod is the period over which those are enforced, such as "100ms".
+	// CPUCFSQuotaPeriod is the period over which CPU limits are enforced, such as "100ms".
 	CPUCFSQuotaPeriod string `json:"cpuCfsQuotaPeriod,omitempty"`
-	// PodPidsLimit is the most processes in a pod, from 1024.
+	// PodPidsLimit is the most processes that one pod can have. It must be at least 1024.
 	PodPidsLimit *int `json:"podPidsLimit,omitempty"`
-	// MaxPods is the most pods on a node.
+	// MaxPods is the most pods that one node can run.
 	MaxPods *int `json:"maxPods,omitempty"`
-	// AllowedUnsafeSysctls are those that pods may set for themselves.
+	// AllowedUnsafeSysctls lists the unsafe sysctls that pods may set for themselves.
 	AllowedUnsafeSysctls []string `json:"allowedUnsafeSysctls,omitempty"`
 }
 

@@ -1,4 +1,4 @@
-// Package nodespec describes node pools in the words that every platform shares.
+// Package nodespec describes node pools in terms that are the same on every platform.
 package nodespec
 
 import (
@@ -10,48 +10,53 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
-// PoolLabel is on every node, and holds its pool's name.
+// PoolLabel is a label on every node. Its value is the name of the node's pool.
 const PoolLabel = "shoal/pool"
 
-// Machine is what each node of a pool is like.
+// Machine describes each node of a pool.
 type Machine struct {
-	// InstanceType is required for a pool in a cloud. On EKS it decides the AL2023 image: x86 or Arm, standard or
-	// accelerated.
+	// InstanceType is the cloud's machine type. Every pool on EKS or GKE needs it. On EKS it also decides which AL2023
+	// image the nodes boot.
 	InstanceType string `json:"instanceType,omitempty"`
-	// FallbackTypes are of the same architecture, and used when the instance type has no capacity.
+	// FallbackTypes lists instance types to use when the cloud has no capacity for the first one. They must have the
+	// same architecture.
 	FallbackTypes []string `json:"fallbackTypes,omitempty"`
-	// Spot uses spare capacity, which is refused for databases.
+	// Spot uses the cloud's spare capacity, which the cloud can take back. A database cannot run on such nodes.
 	Spot bool `json:"spot,omitempty"`
-	// Zones are where the nodes are. Default: the site's.
+	// Zones lists the zones that the nodes run in. Default: the site's zones.
 	Zones []string `json:"zones,omitempty"`
 	// Disk is the root disk.
 	Disk Disk `json:"disk,omitzero"`
-	// Tags are added to the stack's.
+	// Tags are added to the stack's tags, for this pool only.
 	Tags map[string]string `json:"tags,omitempty"`
-	// Role is an existing identity for the nodes: the ARN of a role, or a service account's address. Default: the
-	// site's.
+	// Role is an existing identity for the nodes. On EKS it is the ARN of a role. On GKE it is the email address of a
+	// service account. Default: the site's identity for nodes.
 	Role string `json:"role,omitempty"`
-	// KubernetesVersion holds the nodes back during an upgrade. Default: the site's.
+	// KubernetesVersion keeps the nodes at an older version while you upgrade the site. Default: the site's version.
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
-	// ImageVersion is an AMI release, such as "1.35.0-20261201". Default: the newest when nodes roll.
+	// ImageVersion is an AMI release, such as "1.35.0-20261201". Default: the newest release at the time when the
+	// nodes roll.
 	ImageVersion string `json:"imageVersion,omitempty"`
-	// Kubelet has settings in place of the image's.
+	// Kubelet overrides the image's kubelet settings.
 	Kubelet Kubelet `json:"kubelet,omitzero"`
-	// Sysctls are set on the host before the kubelet starts, and win over the tuning.
+	// Sysctls are set on the host before the kubelet starts. They override those that tuning sets.
 	Sysctls map[string]string `json:"sysctls,omitempty"`
-	// Tuning gives hosts PingCAP's settings: sysctls, and where the platform permits an open-file limit of 1048576 and
-	// no transparent huge pages. One of "tidb" or "none". Default: tidb for a component's nodes, else none.
+	// Tuning applies PingCAP's recommended sysctls to the hosts. On EKS and vSphere, it also sets an open-file limit
+	// of 1048576 and turns transparent huge pages off. One of "tidb" or "none". Default: tidb on dedicated nodes
+	// except monitoring's, and otherwise none.
 	Tuning string `json:"tuning,omitempty"`
-	// UnlistedSysctls are keys of sysctls that the platform allows, although Shoal's list lacks them.
+	// UnlistedSysctls names keys in sysctls that the platform allows but that Shoal does not know yet.
 	UnlistedSysctls []string `json:"unlistedSysctls,omitempty"`
-	// CgroupMode is the version of control groups. One of "v2" or "v1".
+	// CgroupMode is the version of Linux control groups. One of "v2" or "v1".
 	CgroupMode string `json:"cgroupMode,omitempty"`
-	// LocalSSDs is the number of local disks of 375 GiB behind emptyDir and other ephemeral storage.
+	// LocalSSDs is the number of 375 GiB local disks on each node. They hold emptyDir volumes and other ephemeral
+	// storage.
 	LocalSSDs int `json:"localSsds,omitempty"`
 	// Upgrade says how nodes are replaced.
 	Upgrade Upgrade `json:"upgrade,omitzero"`
 	Hardware
-	// Addresses are static IPv4 addresses in vsphere.subnet, one for each VM in order. Without them, VMs use DHCP.
+	// Addresses lists a static IPv4 address for each VM, in order. They must be in vsphere.subnet. Without addresses,
+	// the VMs use DHCP.
 	Addresses []string `json:"addresses,omitempty"`
 }
 
@@ -59,7 +64,8 @@ type Machine struct {
 type Hardware struct {
 	// CPUs is the number of virtual CPUs.
 	CPUs int `json:"cpus,omitempty"`
-	// CoresPerSocket must divide cpus. Default: the largest such number up to 8.
+	// CoresPerSocket is the number of cores in each virtual socket. It must divide cpus evenly. Default: the largest
+	// such number up to 8.
 	CoresPerSocket int `json:"coresPerSocket,omitempty"`
 	// Memory is the VM's memory, such as "64Gi".
 	Memory Quantity `json:"memory,omitempty"`
@@ -67,71 +73,71 @@ type Hardware struct {
 
 // Upgrade says how nodes are replaced.
 type Upgrade struct {
-	// Strategy is how new nodes take over. One of "surge" or "blueGreen".
+	// Strategy is how new nodes take over from the old ones. One of "surge" or "blueGreen".
 	Strategy string `json:"strategy,omitempty"`
-	// MaxSurge is how many nodes a surge adds, in the one zone that it works on.
+	// MaxSurge is how many extra nodes a surge adds. A surge works on one zone at a time.
 	MaxSurge *int `json:"maxSurge,omitempty"`
-	// MaxUnavailable is how many nodes a surge takes away at once, in that zone.
+	// MaxUnavailable is how many nodes of that zone may be down at once during a surge.
 	MaxUnavailable *int `json:"maxUnavailable,omitempty"`
-	// BatchNodes is how many nodes blue-green drains at a time.
+	// BatchNodes is how many nodes a blue-green upgrade drains at a time.
 	BatchNodes *int `json:"batchNodes,omitempty"`
-	// BatchSoak is how long blue-green waits after each batch.
+	// BatchSoak is how long a blue-green upgrade waits after each batch.
 	BatchSoak string `json:"batchSoak,omitempty"`
-	// Soak is how long blue-green keeps the old nodes.
+	// Soak is how long a blue-green upgrade keeps the old nodes.
 	Soak string `json:"soak,omitempty"`
 }
 
-// Pool is a set of like nodes. It has either Size or Autoscale, both totals over all zones.
+// Pool is a set of identical nodes. Set either Size or Autoscale. Both count the nodes of all zones together.
 type Pool struct {
 	Machine
-	// Size is the number of nodes over all zones. A pool has this or autoscale.
+	// Size is the total number of nodes in all zones. Set either this or autoscale.
 	Size *int `json:"size,omitempty"`
-	// Autoscale has the pool follow demand.
+	// Autoscale lets the number of nodes follow demand.
 	Autoscale *Autoscale `json:"autoscale,omitempty"`
-	// Zonal gives each zone a group of its own. Pods with volumes need it on EKS, and on GKE a size that the zones
-	// cannot share equally.
+	// Zonal gives each zone a group of its own. On EKS, set it if pods on the pool have volumes. On GKE, set it if the
+	// zones cannot share the size equally.
 	Zonal bool `json:"zonal,omitempty"`
-	// Labels are set on each node, beside shoal/pool.
+	// Labels are set on each node. Shoal also sets the label shoal/pool.
 	Labels map[string]string `json:"labels,omitempty"`
-	// Taints are set on each node, each as a key, a value and an effect.
+	// Taints are set on each node. Each has a key, a value and an effect.
 	Taints []Taint `json:"taints,omitempty"`
 }
 
-// Assigned is a pool, with what its use implies.
+// Assigned is a pool, together with facts about how databases use it.
 type Assigned struct {
 	Pool
-	// Dedicated nodes each run one database pod, and are removed only once it has gone.
+	// Dedicated says that each node runs one database pod. Such a node is removed only after its pod has gone.
 	Dedicated bool `json:"-"`
-	// HoldsVolumes says that pods here have volumes, which cannot leave their zones.
+	// HoldsVolumes says that pods on the pool have volumes. A volume cannot leave its zone.
 	HoldsVolumes bool `json:"-"`
 	// LocalDisks offers the instances' own disks as volumes.
 	LocalDisks bool `json:"-"`
 }
 
-// Autoscale bounds a pool that follows demand.
+// Autoscale sets the bounds of a pool whose size follows demand.
 type Autoscale struct {
-	// Min is the fewest nodes over all zones.
+	// Min is the lowest total number of nodes in all zones.
 	Min int `json:"min"`
-	// Max is the most nodes over all zones.
+	// Max is the highest total number of nodes in all zones.
 	Max int `json:"max"`
 }
 
 // Disk is a node's root disk.
 type Disk struct {
-	// Size is that of the root disk, which in a cloud is encrypted.
+	// Size is the size of the root disk. On EKS and GKE, that disk is encrypted.
 	Size Quantity `json:"size,omitempty"`
-	// Type is pd-balanced, pd-ssd or pd-standard, or hyperdisk-balanced for the series that need it.
+	// Type is pd-balanced, pd-ssd or pd-standard. Machine series that support only Hyperdisk use hyperdisk-balanced.
 	Type string `json:"type,omitempty"`
 }
 
 // Taint keeps away the pods that do not tolerate it.
 type Taint struct {
-	// Key is like a label's. Required.
+	// Key follows the same rules as a label's key. Required.
 	Key string `json:"key"`
 	// Value may be empty.
 	Value string `json:"value,omitempty"`
-	// Effect is what it does to pods that do not tolerate it. One of "NoSchedule", "PreferNoSchedule" or "NoExecute".
-	// Required.
+	// Effect says what happens to pods that do not tolerate the taint. One of "NoSchedule", "PreferNoSchedule" or
+	// "NoExecute". Required.
 	Effect string `json:"effect"`
 }
 
@@ -155,7 +161,7 @@ func (q Quantity) MiB() int {
 	return int(amount.Value() >> 20)
 }
 
-// Or is the quantity as Kubernetes spells it, or the fallback if it is unset.
+// Or gives the quantity in Kubernetes's canonical form. If the quantity is empty, it gives the fallback instead.
 func (q Quantity) Or(fallback Quantity) Quantity {
 	q = cmp.Or(q, fallback)
 	if amount, err := resource.ParseQuantity(string(q)); err == nil {
@@ -164,7 +170,7 @@ func (q Quantity) Or(fallback Quantity) Quantity {
 	return q
 }
 
-// Bounds are the fewest and the most nodes that the pool can have.
+// Bounds gives the lowest and the highest number of nodes that the pool can have.
 func (p Pool) Bounds() (fewest, most int) {
 	switch {
 	case p.Size != nil:

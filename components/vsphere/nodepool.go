@@ -24,18 +24,18 @@ type NodePoolArgs struct {
 	ControlPlane *ControlPlane
 	// Name is the value of the nodes' shoal/pool label. It defaults to the component's name.
 	Name string
-	// Spec is the machines, and how many.
+	// Spec describes the VMs and their number.
 	Spec vspherespec.Pool
 	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
 }
 
-// NodePool is a set of like workers. A cluster's VMs are drained and replaced one at a time, in the
-// order in which their pools are declared, so keep that order from run to run.
+// NodePool is a set of identical workers. Shoal drains and replaces a cluster's VMs one at a time, in the order in
+// which the program declares their pools. Keep that order the same in every run.
 type NodePool struct {
 	pulumi.ResourceState
 
-	// NodeSelector picks this pool's nodes.
+	// NodeSelector selects this pool's nodes.
 	NodeSelector map[string]string
 
 	name  string
@@ -49,7 +49,7 @@ type settings struct {
 	DrainTimeout string `json:"drainTimeout"`
 }
 
-// NewNodePool makes a pool. What depends on it starts once its nodes are ready.
+// NewNodePool makes a pool. Resources that depend on it wait until its nodes are ready.
 func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
 	c := args.ControlPlane
 	if c == nil {

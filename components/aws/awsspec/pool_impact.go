@@ -15,13 +15,13 @@ var groupsOf poolimpact.Groups[Group] = func(p nodespec.Assigned) []Group { retu
 func PoolImpact() change.Table[nodespec.Assigned] {
 	kubelet := poolimpact.Kubelet(kubeletconfig.Keys[kubeletconfig.File](), poolimpact.NodesRoll)
 	paced := poolimpact.Row{Unsupported: "cannot be set on EKS, where nodes are replaced one at a time; remove it"}
-	return groupsOf.Table("`replace` with another architecture, or with fallback types", kubelet, poolimpact.Table{
+	return groupsOf.Table("It is a `replace` if the architecture changes, or if the pool has fallback types.", kubelet, poolimpact.Table{
 		"fallbackTypes": {Impact: change.Replace, Reason: poolimpact.GroupSwapped},
-		"tags":          {Impact: change.InPlace, Reason: "groups, Auto Scaling groups and instances are tagged"},
+		"tags":          {Impact: change.InPlace, Reason: "the node groups, Auto Scaling groups and instances get the new tags"},
 		"kubernetesVersion": {Impact: change.Rolling, Reason: poolimpact.NodesRoll,
-			Override: lowersVersion, Cases: "an older one is refused, and so is any other roll while the pool is held back"},
+			Override: lowersVersion, Cases: "An older version is refused. While the pool is behind the control plane, any other edit that rolls it is refused too."},
 		"imageVersion": {Impact: change.Rolling, Reason: poolimpact.NodesRoll,
-			Override: changesImage, Cases: "an older one is refused, and so is any other roll while it stays the same; removing it is `in-place`"},
+			Override: changesImage, Cases: "An older image is refused. Any other edit that rolls the pool must also raise or remove this key. Removing it is `in-place`."},
 
 		"kubelet.cpuCfsQuotaPeriod": {Unsupported: "needs an alpha feature gate on EKS, without which nodes do not start; remove it"},
 		"disk.type":                 {Unsupported: "is always gp3 on EKS; remove it"},
@@ -34,7 +34,7 @@ func PoolImpact() change.Table[nodespec.Assigned] {
 	})
 }
 
-// Compare gives the verdicts on an edited pool, under a control plane of the given version.
+// Compare says what each edit to a pool does. controlPlane is the Kubernetes version of the control plane.
 func (p Pool) Compare(at problem.Path, old Pool, controlPlane string) []change.Change {
 	changes := poolimpact.Compare(PoolImpact(), at, nodespec.Assigned(old), nodespec.Assigned(p))
 	for i, one := range changes {
@@ -65,7 +65,7 @@ func (p Pool) NewGroups(old Pool) int {
 
 func lowersVersion(old, now nodespec.Assigned) change.Verdict {
 	if versions.Older(now.KubernetesVersion, old.KubernetesVersion) {
-		return change.Is(change.Refused, "the nodes run %s and EKS cannot take a group back; keep %[1]q", old.KubernetesVersion)
+		return change.Is(change.Refused, "the nodes run %s, and EKS cannot downgrade a node group; keep %[1]q", old.KubernetesVersion)
 	}
 	return change.Verdict{}
 }
@@ -75,7 +75,7 @@ func changesImage(old, now nodespec.Assigned) change.Verdict {
 	case now.ImageVersion == "":
 		return change.Is(change.InPlace, "nodes keep their image until they next roll, and then take the newest")
 	case versions.Older(now.ImageVersion, old.ImageVersion):
-		return change.Is(change.Refused, "the nodes run %s and EKS cannot take a group back; rename the pool to get new nodes on the older image", old.ImageVersion)
+		return change.Is(change.Refused, "the nodes run %s, and EKS cannot downgrade a node group; rename the pool to get new nodes on the older image", old.ImageVersion)
 	}
 	return change.Verdict{}
 }

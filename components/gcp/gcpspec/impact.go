@@ -13,22 +13,22 @@ import (
 
 // SiteImpact says what editing each field of a Site does.
 func SiteImpact() change.Table[Site] {
-	rebuilds := change.Row[Site]{Impact: change.Replace, Reason: "the whole site is built anew, and its databases start empty"}
+	rebuilds := change.Row[Site]{Impact: change.Replace, Reason: "the whole site is rebuilt, and its databases start empty"}
 	authorises := change.Row[Site]{Impact: change.InPlace, Warn: true,
 		Reason: "the authorised networks change; make sure that the deployer's address is still among them"}
-	reschedules := change.Row[Site]{Impact: change.InPlace, Reason: "GKE's own upgrades move to the new windows"}
-	claimed := change.Row[Site]{Impact: change.Refused, Override: withNewNetwork, Cases: "passes with another `vpc.network`",
-		Reason: "a cluster cannot change its ranges, and a second one cannot be built beside it on those that stay; add a new site"}
+	reschedules := change.Row[Site]{Impact: change.InPlace, Reason: "GKE's automatic upgrades use the new windows"}
+	claimed := change.Row[Site]{Impact: change.Refused, Override: withNewNetwork, Cases: "The edit passes if `vpc.network` changes too.",
+		Reason: "a cluster cannot change its ranges, and a replacement could not share the unchanged ranges with it; add a new site"}
 	return change.Table[Site]{
 		"project": rebuilds, "region": rebuilds,
-		"zones":    {Impact: change.InPlace, Reason: "pools that follow the site's zones change too"},
+		"zones":    {Impact: change.InPlace, Reason: "pools that use the site's zones change too"},
 		"vpc.cidr": rebuilds, "vpc.network": rebuilds,
 
 		"vpc.subnet": claimed, "vpc.podRange": claimed, "vpc.serviceRange": claimed, "vpc.controlPlaneCidr": claimed,
 
 		"api.publicCidrs": authorises, "api.privateCidrs": authorises,
 		"releaseChannel": {Impact: change.InPlace, Reason: "later upgrades come from the other channel",
-			Cases: "refused if that channel does not offer the running version"},
+			Cases: "The edit is refused if that channel does not offer the running version."},
 		"maintenance.days": reschedules, "maintenance.start": reschedules, "maintenance.hours": reschedules,
 		"nodeServiceAccount": {Impact: change.InPlace, Reason: "pools without a role of their own are replaced"},
 	}
@@ -39,12 +39,12 @@ func (s Site) Identity() [4]string { return [4]string{s.ID, s.Region, s.Vpc.CIDR
 
 func withNewNetwork(old, now Site) change.Verdict {
 	if old.Identity() != now.Identity() {
-		return change.Is(change.Create, "the rebuilt site has it from the start")
+		return change.Is(change.Create, "the site is rebuilt, and the new site starts with this value")
 	}
 	return change.Verdict{}
 }
 
-// UpgradeImpact is the verdict on a new kubernetesVersion.
+// UpgradeImpact says what changing kubernetesVersion does.
 func UpgradeImpact(old, now string) change.Verdict {
 	switch step := versions.Minor(now) - versions.Minor(old); {
 	case step < 0:
@@ -61,10 +61,10 @@ var groupsOf poolimpact.Groups[Group] = func(p nodespec.Assigned) []Group { retu
 func PoolImpact() change.Table[nodespec.Assigned] {
 	rolls := poolimpact.Row{Impact: change.Rolling, Reason: poolimpact.NodesRoll}
 	swaps := poolimpact.Row{Impact: change.Replace, Reason: poolimpact.GroupSwapped}
-	paces := poolimpact.Row{Impact: change.InPlace, Reason: "later rolls follow the new settings", Cases: "refused beside a `rolling` edit of the same pool"}
+	paces := poolimpact.Row{Impact: change.InPlace, Reason: "later rolls follow the new settings", Cases: "The edit is refused if the same update rolls the pool."}
 	const upgradedByGKE = "GKE upgrades nodes by itself under a release channel, and would undo it; remove it, and use gke.releaseChannel and gke.maintenance"
 	kubelet := poolimpact.Kubelet(kubeletconfig.Keys[kubeletconfig.GKE](), poolimpact.NodesRoll)
-	return groupsOf.Table("`replace` with another architecture, or to or from a series that has only Hyperdisk", kubelet, poolimpact.Table{
+	return groupsOf.Table("It is a `replace` if the architecture changes. So is a move to or from a series that supports only Hyperdisk.", kubelet, poolimpact.Table{
 		"fallbackTypes":                {Unsupported: "a GKE pool has one machine type; remove it, and add an autoscaled pool of each other type"},
 		"kubernetesVersion":            {Unsupported: upgradedByGKE},
 		"imageVersion":                 {Unsupported: upgradedByGKE},
@@ -72,14 +72,14 @@ func PoolImpact() change.Table[nodespec.Assigned] {
 
 		"disk.type": rolls, "tags": rolls, "cgroupMode": rolls,
 		"kubelet.maxPods": swaps, "localSsds": swaps,
-		"unlistedSysctls": {Impact: change.InPlace, Reason: "other sysctls pass Shoal's check"},
+		"unlistedSysctls": {Impact: change.InPlace, Reason: "Shoal accepts the listed sysctls, and no node changes"},
 
 		"upgrade.strategy": paces, "upgrade.maxSurge": paces, "upgrade.maxUnavailable": paces,
 		"upgrade.batchNodes": paces, "upgrade.batchSoak": paces, "upgrade.soak": paces,
 	})
 }
 
-// Compare gives the verdicts on an edited pool.
+// Compare says what each edit to a pool does.
 func (p Pool) Compare(at problem.Path, old Pool) []change.Change {
 	before, now := nodespec.Assigned(old), nodespec.Assigned(p)
 	changes := poolimpact.Compare(PoolImpact(), at, before, now)

@@ -14,30 +14,30 @@ import (
 	"github.com/shoal-iac/shoal/internal/rules/kubeletconfig"
 )
 
-// Pool is a node pool, with what its use implies.
+// Pool is a node pool on GKE. It also says how databases use the pool.
 type Pool nodespec.Assigned
 
-// Group is the fields of one GKE node pool that cannot change without replacing it.
-// Zones are among them because GKE drops a zone's nodes without a drain.
+// Group describes one GKE node pool. Changing any of these fields replaces the node pool. GKE could change the
+// zones in place, but it would delete a zone's nodes without draining them.
 type Group struct {
-	// Zones are where its nodes are.
+	// Zones are the zones of the nodes.
 	Zones []string `json:"zones"`
-	// Arm says that GKE taints the nodes.
+	// Arm says that the machines are Arm ones, which GKE taints.
 	Arm bool `json:"arm,omitempty"`
-	// Hyperdisk says that the machine series takes no other disk.
+	// Hyperdisk says that the machine series supports only Hyperdisk.
 	Hyperdisk bool `json:"hyperdisk,omitempty"`
-	// Spot is the kind of capacity.
+	// Spot says that the machines are spot VMs.
 	Spot bool `json:"spot,omitempty"`
-	// Role is an existing service account, or empty for the site's.
+	// Role is an existing service account. It is empty if the nodes use the site's account.
 	Role string `json:"role,omitempty"`
-	// LocalSSDs is their number on each node.
+	// LocalSSDs is the number of local SSDs on each node.
 	LocalSSDs int `json:"localSsds,omitempty"`
-	// MaxPods sets the size of each node's range.
+	// MaxPods is the most pods on a node. It decides the size of each node's pod range.
 	MaxPods int `json:"maxPods"`
 }
 
-// DefaultedMachine is a copy with GKE's defaults written out. The provider turns some settings off
-// when they are left out, and keeps the old value of others.
+// DefaultedMachine is a copy with GKE's defaults filled in. Shoal must send every setting. If one is left out, the
+// provider either turns it off or keeps its old value.
 func DefaultedMachine(m nodespec.Machine, zones []string) nodespec.Machine {
 	m = m.Defaulted(zones, "")
 	if gcefacts.DescribeType(m.InstanceType).Hyperdisk {
@@ -67,14 +67,14 @@ func (p Pool) Groups() []Group {
 
 func (p Pool) maxPods() int { return kubeletconfig.MaxPodsOnGKE(p.Kubelet) }
 
-// PodAddresses is how much of the pod range the pool takes at its largest. Each node gets a block
-// of at least twice its pods.
+// PodAddresses counts the pod addresses that the pool takes at its largest size. GKE gives each node at least
+// twice as many addresses as it can have pods.
 func (p Pool) PodAddresses() int {
 	_, most := p.Bounds()
 	return most << bits.Len(uint(2*max(p.maxPods(), 1)-1))
 }
 
-// NodeTaints are the pool's own, and the one that GKE gives every Arm node.
+// NodeTaints lists the pool's own taints. For Arm nodes, it adds the taint that GKE gives them.
 func (p Pool) NodeTaints() []nodespec.Taint {
 	if !gcefacts.DescribeType(p.InstanceType).Arm {
 		return p.Taints
@@ -108,11 +108,11 @@ func (p Pool) validateSize(at problem.Path, problems *problem.List) {
 	}
 	if p.Size != nil && *p.Size > 0 && *p.Size%zones != 0 && !p.Zonal {
 		below := *p.Size / zones * zones
-		problems.Add(at.Field("size"), "%d cannot be met, as GKE gives each of the %d zones the same number; use %d or %d, list other zones, or set zonal: true",
+		problems.Add(at.Field("size"), "%d cannot be met, because GKE gives each of the %d zones the same number of nodes; use %d or %d, list other zones, or set zonal: true",
 			*p.Size, zones, below, below+zones)
 	}
 	if p.Zonal && p.Autoscale != nil && p.Autoscale.Max > 0 && p.Autoscale.Max < zones {
-		problems.Add(at.Field("autoscale.max"), "%d cannot give each of %d zones a node; raise it, or list fewer zones", p.Autoscale.Max, zones)
+		problems.Add(at.Field("autoscale.max"), "%d is too low for each of %d zones to have a node; raise it, or list fewer zones", p.Autoscale.Max, zones)
 	}
 }
 
@@ -153,7 +153,7 @@ func (p Pool) validateMarks(at problem.Path, problems *problem.List) {
 		}
 	}
 	if characters > mostCharacters {
-		problems.Add(at.Field("labels"), "come to %d characters, and GKE has room for %d; shorten or remove some", characters, mostCharacters)
+		problems.Add(at.Field("labels"), "have %d characters in all, and GKE has room for %d; shorten or remove some", characters, mostCharacters)
 	}
 	ValidateTags(at.Field("tags"), p.Tags, problems)
 }

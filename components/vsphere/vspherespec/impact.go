@@ -12,8 +12,8 @@ import (
 
 const (
 	nodesRoll   = "VMs are drained and replaced one at a time"
-	sparesMoved = "only spare addresses change"
-	spareCases  = "`in-place` if no VM's own address changes; refused if an address passes from one VM to another"
+	sparesMoved = "only addresses that no VM uses change"
+	spareCases  = "It is `in-place` if every VM keeps its address. Moving an address from one VM to another is refused."
 )
 
 // SiteImpact says what editing each field of a Site does.
@@ -21,29 +21,29 @@ func SiteImpact() change.Table[Site] {
 	type row = change.Row[Site]
 	// A site built anew beside the old one would fight it for its addresses, so nothing here is a replacement.
 	stays := row{Impact: change.Refused, Reason: "a running cluster cannot move; add a new site, and remove this one afterwards"}
-	answers := row{Impact: change.Refused, Reason: "every node and certificate has the API's address; add a new site, and remove this one afterwards"}
+	answers := row{Impact: change.Refused, Reason: "the API's address cannot change, because it is written into every node and certificate; add a new site, and remove this one afterwards"}
 	ranges := row{Impact: change.Refused, Reason: "a cluster cannot change its ranges; add a new site, and remove this one afterwards"}
 	all := row{Impact: change.Rolling, Reason: nodesRoll + ", control plane first"}
 	plane := row{Impact: change.Rolling, Reason: "control-plane " + nodesRoll}
-	static := row{Impact: change.Rolling, Reason: "where they have static addresses, " + nodesRoll}
+	static := row{Impact: change.Rolling, Reason: "VMs with static addresses are drained and replaced one at a time"}
 	signsIn := row{Impact: change.InPlace, Reason: "Pulumi, the cloud provider and the CSI driver connect with the new setting"}
 	limited := row{Impact: change.InPlace, Reason: "the resource pool gets the new limit"}
 	assumes := row{Impact: change.InPlace, Reason: "the load balancer is managed with the new setting"}
 	upgraded := row{Impact: change.Rolling, Reason: "the add-on's pods restart in turn"}
-	stores := row{Impact: change.InPlace, Reason: "new backups go there; earlier ones stay where they are"}
+	stores := row{Impact: change.InPlace, Reason: "new backups use the new setting; earlier ones stay where they are"}
 	return change.Table[Site]{
 		"vcenter.server": stays, "vcenter.user": signsIn, "vcenter.insecure": signsIn,
 		"datacenter": stays, "cluster": stays, "network": stays, "folder": stays, "resourcePool": stays,
 		"datastore": all, "template": all, "bootstrap": all, "sshAuthorizedKeys": all,
-		"templateVersion": {Impact: change.Rolling, Reason: all.Reason, Override: keepsTemplate, Cases: "refused with the same `template`"},
+		"templateVersion": {Impact: change.Rolling, Reason: all.Reason, Override: keepsTemplate, Cases: "Another version is refused unless `template` changes too."},
 		"limits.cpuMHz":   limited, "limits.memory": limited,
 
 		"subnet": static, "subnet.cidr": static, "subnet.gateway": static, "subnet.nameservers": static,
 		"podCidr": ranges, "serviceCidr": ranges,
-		"storagePolicy": {Impact: change.Refused, Reason: "volumes keep the policy that they were made with; make a storage class of your own for the other one"},
+		"storagePolicy": {Impact: change.Refused, Reason: "volumes keep the policy that they were made with; to use another policy, make a storage class of your own"},
 
-		"controlPlane.size": {Impact: change.InPlace, Reason: "members join, or are drained and leave etcd, one at a time",
-			Cases: "a lone VM cannot be replaced in the same update"},
+		"controlPlane.size": {Impact: change.InPlace, Reason: "control-plane VMs are added or removed one at a time; a VM is drained and leaves etcd before it is removed",
+			Cases: "A control plane of one VM cannot grow in an update that also replaces that VM."},
 		"controlPlane.cpus": plane, "controlPlane.coresPerSocket": plane, "controlPlane.memory": plane, "controlPlane.diskSize": plane,
 		"controlPlane.addresses":    {Impact: change.Rolling, Reason: plane.Reason, Override: keepsPlaneAddresses, Cases: spareCases},
 		"controlPlane.antiAffinity": {Impact: change.InPlace, Reason: "the DRS rule is made or removed"},
@@ -52,16 +52,16 @@ func SiteImpact() change.Table[Site] {
 		"endpoint.awsLoadBalancer.region": answers, "endpoint.awsLoadBalancer.vpcId": answers, "endpoint.awsLoadBalancer.subnetId": answers,
 		"endpoint.awsLoadBalancer.accountId": assumes, "endpoint.awsLoadBalancer.assumeRole": assumes,
 		"endpoint.awsLoadBalancer.allowedCidrs": {Impact: change.InPlace, Warn: true,
-			Reason: "the load balancer admits other addresses; make sure that those of the deployer and of the nodes are still among them"},
+			Reason: "the load balancer admits the new ranges; make sure that the addresses of the deployer and of the nodes are still among them"},
 
 		"addons.cilium": upgraded, "addons.cloudProvider": upgraded, "addons.csi": upgraded, "addons.csiManifest": upgraded,
 		"addons.kubeVipImage": plane,
 		"addons.thumbprint":   {Impact: change.InPlace, Reason: "the cloud provider and the CSI driver trust the other certificate"},
 
-		"loadBalancers":             {Impact: change.InPlace, Reason: "the databases' Services become load balancers, or stop being them"},
+		"loadBalancers":             {Impact: change.InPlace, Reason: "the databases gain or lose their load balancers"},
 		"loadBalancers.defaultCidr": {Impact: change.InPlace, Reason: "databases without allowedCidrs admit the new range"},
 
-		"objectStore":          {Impact: change.InPlace, Reason: "databases can have backups, or no longer can"},
+		"objectStore":          {Impact: change.InPlace, Reason: "nothing restarts; the site needs this block only for backups and restores"},
 		"objectStore.endpoint": stores, "objectStore.region": stores,
 	}
 }
@@ -91,15 +91,16 @@ func keepsAddresses(old, now []string, inUse int) change.Verdict {
 	return change.Verdict{}
 }
 
-// UpgradeImpact is the verdict on a new kubernetesVersion, which the sites have with their templates.
+// UpgradeImpact says what changing kubernetesVersion does. It needs both sites, because the template must change
+// too.
 func UpgradeImpact(old, now string, oldSite, newSite Site) change.Verdict {
 	switch step := versions.Minor(now) - versions.Minor(old); {
 	case step < 0:
-		return change.Is(change.Refused, "the cluster runs %s, and a control plane cannot go back; use %[1]q", old)
+		return change.Is(change.Refused, "the cluster runs %s, and a control plane cannot be downgraded; use %[1]q", old)
 	case step > 1:
 		return change.Is(change.Refused, `kubeadm upgrades one minor at a time; go to "1.%d" first`, versions.Minor(old)+1)
 	case oldSite.Template == newSite.Template:
-		return change.Is(change.Refused, "nodes run what their template has, and that is the same; set vsphere.template to one with %s", now)
+		return change.Is(change.Refused, "nodes run what their template has, and the template has not changed; set vsphere.template to one with Kubernetes %s", now)
 	}
 	return change.Is(change.Rolling, "%s, control plane first", nodesRoll)
 }

@@ -25,7 +25,7 @@ const (
 	NodesRoll    = "nodes are replaced in turn, within their disruption budgets"
 	GroupSwapped = "a new group is made ready, then the old one is drained and deleted"
 
-	rebounded = "the count moves only if it lies outside the new bounds"
+	rebounded = "the number of nodes changes only if it is outside the new bounds"
 )
 
 // Groups lists a pool's groups, each by the fields that cannot change without replacing it.
@@ -46,28 +46,28 @@ func (groups Groups[G]) New(old, now Pool) int {
 // retyped says when a new instance type needs a new group.
 func (groups Groups[G]) Table(retyped string, kubelet, own Table) Table {
 	rolls, swaps := Row{Impact: change.Rolling, Reason: NodesRoll}, Row{Impact: change.Replace, Reason: GroupSwapped}
-	typed := Row{Unsupported: "follows the instance type here; remove it, and choose instanceType"}
+	typed := Row{Unsupported: "follows the instance type on this platform; remove it, and choose instanceType"}
 	table := Table{
 		"cpus": typed, "coresPerSocket": typed, "memory": typed,
-		"addresses": {Unsupported: "are given out by the cloud here; remove it"},
+		"addresses": {Unsupported: "are given out by the cloud on this platform; remove it"},
 
 		"instanceType": {Impact: change.Rolling, Reason: NodesRoll, Override: groups.changesType, Cases: retyped},
 		"spot":         swaps,
 		"zones": {Impact: change.Replace, Reason: GroupSwapped,
-			Override: groups.changesZones, Cases: "`in-place` when a zonal pool only gains zones; refused where volumes would be stranded"},
+			Override: groups.changesZones, Cases: "It is `in-place` if a zonal pool only gains zones. It is refused if database pods on the pool have volumes."},
 		"disk.size": rolls,
 		"role":      swaps,
 
 		"sysctls":       rolls,
 		"tuning":        rolls,
 		"size":          {Impact: change.InPlace, Reason: "nodes are added, or drained and then removed"},
-		"autoscale":     {Impact: change.InPlace, Reason: "the autoscaler takes the pool over, or lets it go"},
+		"autoscale":     {Impact: change.InPlace, Reason: "the autoscaler starts or stops managing the pool"},
 		"autoscale.min": {Impact: change.InPlace, Reason: rebounded},
 		"autoscale.max": {Impact: change.InPlace, Reason: rebounded},
-		"zonal":         {Impact: change.Replace, Reason: GroupSwapped, Override: groups.keepsGroups, Cases: "`in-place` for a pool in one zone"},
+		"zonal":         {Impact: change.Replace, Reason: GroupSwapped, Override: groups.keepsGroups, Cases: "It is `in-place` for a pool in one zone."},
 		"labels":        {Impact: change.InPlace, Reason: "running nodes are relabelled"},
 		"taints": {Impact: change.InPlace, Reason: "running nodes get the taints",
-			Override: addsEviction, Cases: "`rolling` for the pods of databases on the pool; a new `NoExecute` taint is refused"},
+			Override: addsEviction, Cases: "It is `rolling` if databases run on the pool, because their pods restart to tolerate the taints. A new `NoExecute` taint is refused."},
 	}
 	maps.Copy(table, kubelet)
 	maps.Copy(table, own)
@@ -80,7 +80,7 @@ func Compare(table Table, at problem.Path, old, now Pool) []change.Change {
 	for i, one := range changes {
 		restarts := one.Impact == change.Rolling || one.Impact == change.Replace
 		if restarts && old.LocalDisks {
-			changes[i].Verdict = change.Is(change.Refused, "new nodes would start with empty local disks; hold these nodes as they are, or restore a backup into a new cluster")
+			changes[i].Verdict = change.Is(change.Refused, "new nodes would start with empty local disks; leave these nodes as they are, or restore a backup into a new cluster")
 		}
 		changes[i].LosesNoData = !old.HoldsVolumes
 	}
@@ -109,7 +109,7 @@ func (groups Groups[G]) changesZones(old, now Pool) change.Verdict {
 	case old.HoldsVolumes && now.HoldsVolumes:
 		return change.Is(change.Refused, "volumes cannot leave their zones, so their nodes must stay; set zones to %v here, and add a pool for other zones", old.Zones)
 	case old.Zonal && now.Zonal && groups.New(now, old) == 0:
-		return change.Is(change.InPlace, "the new zones get groups, and nodes are shared out again")
+		return change.Is(change.InPlace, "the new zones get groups, and the nodes are spread over all the zones again")
 	}
 	return change.Verdict{}
 }
@@ -117,7 +117,7 @@ func (groups Groups[G]) changesZones(old, now Pool) change.Verdict {
 func addsEviction(old, now Pool) change.Verdict {
 	evicts := func(t nodespec.Taint) bool { return t.Effect == "NoExecute" && !slices.Contains(old.Taints, t) }
 	if slices.ContainsFunc(now.Taints, evicts) {
-		return change.Is(change.Refused, "a new NoExecute taint kills running pods at once, past their budgets; use NoSchedule, or rename the pool so that it is drained")
+		return change.Is(change.Refused, "a new NoExecute taint kills running pods at once, ignoring their disruption budgets; use NoSchedule, or rename the pool so that it is drained")
 	}
 	return change.Verdict{}
 }
