@@ -345,7 +345,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/vsphere
         cli:
           list-mode: strict
-          files: ["**/internal/cli/**", "**/cmd/**", "!$test"]
+          files: ["**/internal/cli/**", "**/cmd/shoal/**", "!$test"]
           allow:
             - $gostd
             - github.com/shoal-iac/shoal/components/aws/awsspec

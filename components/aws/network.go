@@ -77,7 +77,7 @@ func (n network) publicSide(foundingZones []string) (map[string]pulumi.StringOut
 	if err != nil {
 		return nil, err
 	}
-	// A single gateway stays in a founding zone, so that adding a zone keeps its address.
+	// A single gateway stays in one of the site's first zones, so that adding a zone keeps its address.
 	home := vpc.zones[max(0, slices.IndexFunc(vpc.zones, func(zone string) bool { return slices.Contains(foundingZones, zone) }))]
 	gateways := map[string]pulumi.StringOutput{}
 	for _, zone := range vpc.zones {

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -32,7 +33,11 @@ func deploySite(run *step.Run, file stackfile.File, name string, secrets stackfi
 	if b.prefix, err = prefixOf(run.State, name, b.Site); err != nil {
 		return err
 	}
-	return platforms[b.Facts().Key].deploy(b)
+	platform, known := platforms[b.Facts().Key]
+	if !known {
+		return fmt.Errorf("%s: this build of Shoal cannot deploy a site on %s; please report it", stackfile.SitePath(name), b.Facts().Key)
+	}
+	return platform.deploy(b)
 }
 
 func (b *siteBuilder) secret(which site.Secret) pulumi.StringOutput {

@@ -10,13 +10,13 @@ import (
 )
 
 // CompareContents judges the edits to a site's operator, pools and databases. comparePool gives the
-// platform's verdicts on a pool that stays.
-func CompareContents(was, now Site, comparePool func(old, now Pool) []change.Change) []change.Change {
+// platform's verdicts on a pool that stays. limits has its refusals of what the pools need together.
+func CompareContents(was, now Site, comparePool func(old, now Pool) []change.Change, limits ...change.Change) []change.Change {
 	var changes []change.Change
 	if len(was.TidbClusters) > 0 {
 		changes = tidbspec.OperatorImpact().Compare(now.Path.Field("tidbOperator"), was.TidbOperator, now.TidbOperator)
 	}
-	changes = append(changes, comparePools(was.Pools(), now.Pools(), comparePool)...)
+	changes = slices.Concat(changes, comparePools(was.Pools(), now.Pools(), comparePool), limits)
 	for _, name := range plain.Keys(was.TidbClusters, now.TidbClusters) {
 		before, existed := was.TidbClusters[name]
 		after, exists := now.TidbClusters[name]

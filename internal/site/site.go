@@ -1,5 +1,5 @@
 // Package site decides what one Kubernetes cluster holds: its pools and databases, their defaults
-// and rules, and the verdict on an edit. The packages below it add each platform's own part.
+// and rules, and the verdict on an edit. Its subfolders add each platform's own part.
 package site
 
 import (

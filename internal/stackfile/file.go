@@ -136,7 +136,7 @@ func (s Site) validate(name string, tags map[string]string, problems *problem.Li
 	problems.Duration(at.Field("drainTimeout"), s.DrainTimeout)
 	s.TidbOperator.Validate(at.Field("tidbOperator"), problems)
 	if count := len(s.platforms()); count != 1 {
-		problems.Add(at, "has %d platforms; give every site exactly one of eks, gke, vsphere and sno", count)
+		problems.Add(at, "has %d platforms; give every site exactly one of %s", count, platformKeys())
 		return
 	}
 	named := s.Named(name)

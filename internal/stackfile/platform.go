@@ -1,6 +1,8 @@
 package stackfile
 
 import (
+	"strings"
+
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
@@ -52,6 +54,16 @@ func Platforms() []site.Facts {
 		all[i] = one.empty.Facts()
 	}
 	return all
+}
+
+// platformKeys lists the keys of the blocks, as part of a sentence.
+func platformKeys() string {
+	var keys []string
+	for _, facts := range Platforms() {
+		keys = append(keys, facts.Key)
+	}
+	last := len(keys) - 1
+	return strings.Join(keys[:last], ", ") + " and " + keys[last]
 }
 
 // platforms has one item for a valid site.

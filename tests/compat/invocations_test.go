@@ -153,6 +153,7 @@ var edits = []struct {
 	{"eks", 0, "tidbClusters.app.version=v8.5.8; tidbClusters.app.tikv.storage.size=200Gi"},
 	{"eks", 1, "tidbClusters.app.tikv.storage.size=50Gi"},
 	{"eks", 1, `kubernetesVersion="1.34"`},
+	{"eks", 1, `nodePools.old={instanceType: m7g.large, size: 1, kubernetesVersion: "1.34"}; tidbClusters.app.version=v8.5.8`},
 	{"eks", 1, "eks.vpc.cidr=10.21.0.0/16"},
 	{"eks", 1, "tidbClusters=-"},
 	{"eks", 0, "/shoal:allow=[{path: sites.main.tidbClusters.app, action: delete}]; tidbClusters=-"},

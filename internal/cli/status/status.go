@@ -59,9 +59,12 @@ func Check(ctx context.Context, name string, site stackfile.Site, kubeconfig str
 	}
 	rows := live.checkPools(ctx, poolsOf(name, site), nodes)
 	if site.SNO != nil {
-		return append(rows, live.checkRouter(ctx, site.SNO.IngressLoadBalancer, nodes))
+		rows = append(rows, live.checkRouter(ctx, site.SNO.IngressLoadBalancer, nodes))
 	}
-	return append(rows, live.checkDatabases(ctx, site.TidbClusters)...)
+	if site.Facts().OwnsCluster {
+		rows = append(rows, live.checkDatabases(ctx, site.TidbClusters)...)
+	}
+	return rows
 }
 
 type cluster struct{ client rest.Interface }

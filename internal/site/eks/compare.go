@@ -26,13 +26,13 @@ func (platform) CompareVersion(old, now site.Site) change.Verdict {
 }
 
 func (p platform) Compare(was, now site.Site) []change.Change {
+	before, after := was.Pools(), now.Pools()
+	limits := append(p.refusePeak(now.Path, before, after), refuseOldImages(before, after, now.KubernetesVersion)...)
 	return slices.Concat(
 		awsspec.SiteImpact().Compare(now.BlockPath(), was.Platform.(platform).block, p.block),
 		site.CompareContents(was, now, func(old, pool site.Pool) []change.Change {
 			return onEKS(pool).Compare(pool.Path, onEKS(old), now.KubernetesVersion)
-		}),
-		p.refusePeak(now.Path, was.Pools(), now.Pools()),
-		refuseOldImages(was.Pools(), now.Pools(), now.KubernetesVersion),
+		}, limits...),
 	)
 }
 

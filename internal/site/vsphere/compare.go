@@ -20,8 +20,7 @@ func (p platform) Compare(was, now site.Site) []change.Change {
 		p.refuseHeldAddresses(was, now),
 		site.CompareContents(was, now, func(old, pool site.Pool) []change.Change {
 			return poolimpact.Compare(vspherespec.PoolImpact(), pool.Path, old.Assigned, pool.Assigned)
-		}),
-		p.refusePeak(now.Path, was.Pools(), now.Pools()),
+		}, p.refusePeak(now.Path, was.Pools(), now.Pools())...),
 	)
 }
 

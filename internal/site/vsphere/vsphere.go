@@ -90,9 +90,14 @@ func (p platform) staticAddresses(s site.Site) []staticAddress {
 		}
 	}
 	add(s.BlockPath().Field("controlPlane"), p.block.ControlPlane.Addresses, max(2, p.block.ControlPlane.Size))
-	for _, name := range plain.Keys(pools) {
-		_, size := pools[name].Bounds()
-		add(pools[name].Path, pools[name].Addresses, size)
+	// A clash is reported on the later list. That must be a database's, as Provision reports only those.
+	for _, dedicated := range []bool{false, true} {
+		for _, name := range plain.Keys(pools) {
+			if pool := pools[name]; pool.Dedicated == dedicated {
+				_, size := pool.Bounds()
+				add(pool.Path, pool.Addresses, size)
+			}
+		}
 	}
 	return all
 }

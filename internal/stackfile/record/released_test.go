@@ -31,7 +31,7 @@ func TestAReleasesRecordsShowNoEditOfItsOwnFiles(t *testing.T) {
 
 			name := strings.TrimSuffix(strings.TrimPrefix(filepath.Base(path), "Pulumi."), ".yaml")
 			assert.Empty(t, edits(t, laterKeys, releasedRecords(t, dir, name), file),
-				"%s: upgrading Shoal would edit these keys. A new key needs a line in laterKeys, and a deployed stack must keep its old default", name)
+				"%s: upgrading Shoal would edit these keys. A default must be what the release did, and a new key whose default is not zero needs a line in laterKeys", name)
 		}
 	})
 }
