@@ -44,8 +44,9 @@ func TestAwaitSitsOutNewAccess(t *testing.T) {
 }
 
 func TestAwaitSaysWhatToCheck(t *testing.T) {
+	server := apiserver.Use(t).Failing(http.StatusForbidden, "/nodes")
 	ctx, progress := apiserver.GiveUpAt(t, "Forbidden")
-	err := connection(apiserver.Use(t).Failing(http.StatusForbidden, "/nodes")).Await(ctx, "aws", progress)
+	err := connection(server).Await(ctx, "aws", progress)
 	assert.ErrorContains(t, err, "check that the `aws` command is installed")
 	assert.True(t, apierrors.IsForbidden(err), err)
 
