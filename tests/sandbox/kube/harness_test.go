@@ -132,14 +132,18 @@ spec:
     spec: {containers: [{name: main, image: %[1]s}]}`, chart, values))
 }
 
-// installTidbCRDs uses the upstream CRDs if they lie beside the repository.
-func (h harness) installTidbCRDs() {
+// findUpstream gives the folder of upstream files beside the repository, or "" if there is none.
+func findUpstream() string {
 	upstream := filepath.FromSlash("../../../../shared/upstream")
 	if _, err := os.Stat(upstream); err != nil {
-		h.t.Log("no upstream CRDs, so no object is checked against a schema")
-		upstream = ""
+		return ""
 	}
-	sources, err := kube.ServeSources(upstream)
+	return upstream
+}
+
+// installTidbCRDs uses the upstream CRDs if there are any.
+func (h harness) installTidbCRDs() {
+	sources, err := kube.ServeSources(findUpstream())
 	require.NoError(h.t, err)
 	defer sources.Close()
 	_, manifest := download(h.t, strings.Replace(sources.TidbCRDs, "{version}", "v1.6.5", 1))

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
@@ -46,6 +47,7 @@ func TestLifeOfADatabase(t *testing.T) {
 	}{
 		{"tokens", checksTokens},
 		{"creation", comesUp},
+		{"upstream schema", refusesUnknownFields},
 		{"companions", runsCompanions},
 		{"upgrade", upgradesInOrder},
 		{"scaling", scales},
@@ -128,6 +130,15 @@ func comesUp(h harness) {
 	roots.AppendCertsFromPEM(ca.Cert)
 	_, err = pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: "db.test"})
 	assert.NoError(h.t, err)
+}
+
+// refusesUnknownFields shows that the objects so far got past a strict schema.
+func refusesUnknownFields(h harness) {
+	if findUpstream() == "" {
+		h.t.Skip("there is no ../shared, which has TiDB Operator's CRDs")
+	}
+	_, err := h.clusters().Patch(h.t.Context(), "main", types.MergePatchType, []byte(`{"spec":{"misspelt":true}}`), metav1.PatchOptions{FieldValidation: "Strict"})
+	assert.ErrorContains(h.t, err, `unknown field "spec.misspelt"`)
 }
 
 func runsCompanions(h harness) {

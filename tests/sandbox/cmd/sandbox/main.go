@@ -74,7 +74,7 @@ func run(path, program string, command []string) (err error) {
 	}
 	defer func() { err = errors.Join(err, box.Close()) }()
 	if options.Upstream == "" {
-		fmt.Fprintln(os.Stderr, "There is no ../shared/upstream, so TiDB objects are not checked against the upstream CRDs")
+		fmt.Fprintln(os.Stderr, "There is no ../shared/upstream, so nothing is checked against the upstream schemas of TiDB Operator, OpenShift and vSphere")
 	}
 
 	name := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "Pulumi.")
