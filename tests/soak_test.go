@@ -4,11 +4,24 @@ package tests
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
+	"slices"
 	"syscall"
 	"testing"
+
+	"github.com/shoal-iac/shoal/internal/testutil/releases"
 )
 
 const removeNode = "TerminateInstanceInAutoScalingGroup"
+
+// TestSoakUpgradeFromEachRelease upgrades the shipped stack files that TestUpgradeFromEachRelease leaves out.
+func TestSoakUpgradeFromEachRelease(t *testing.T) {
+	releases.Each(t, func(t *testing.T, dir string) {
+		shipped := slices.Concat(must(fs.Glob(os.DirFS(dir), "Pulumi.*.yaml")), must(fs.Glob(os.DirFS(dir), "examples/stacks/*.yaml")))
+		upgradeAll(t, dir, slices.DeleteFunc(shipped, func(file string) bool { return slices.Contains(onePerPlatform, file) }))
+	})
+}
 
 // TestSoakStops stops updates both ways at each call that changes a running site.
 func TestSoakStops(t *testing.T) {

@@ -209,6 +209,8 @@ func TestVSphereEdits(t *testing.T) {
 			members = append(members, vm.Self)
 		}
 		rules := must(object.NewClusterComputeResource(box.VCenter().Client, inventory[mo.ClusterComputeResource](t, "Compute")[0].Self).Configuration(t.Context())).Rule
+		// Other stacks have rules in the same compute cluster.
+		rules = slices.DeleteFunc(rules, func(rule types.BaseClusterRuleInfo) bool { return rule.GetClusterRuleInfo().Name != site.name })
 		require.Len(t, rules, 1)
 		assert.ElementsMatch(t, members, rules[0].(*types.ClusterAntiAffinityRuleSpec).Vm)
 	})

@@ -117,7 +117,12 @@ func (in Installer) Environment(ctx context.Context, label, file string) (string
 // nothing has changed.
 func (in Installer) Program(ctx context.Context, dir string) (string, error) {
 	sum := sha256.Sum256([]byte(dir))
-	out := filepath.Join(in.Root, "bin", "programs", fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]))
+	return in.NamedProgram(ctx, dir, fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]))
+}
+
+// NamedProgram is Program for sources whose folder differs from run to run.
+func (in Installer) NamedProgram(ctx context.Context, dir, name string) (string, error) {
+	out := filepath.Join(in.Root, "bin", "programs", name)
 	unlock, err := lock(out)
 	if err != nil {
 		return "", err
