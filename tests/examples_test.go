@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shoal-iac/shoal/internal/site"
-	"github.com/shoal-iac/shoal/tests/sandbox"
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
 )
 
@@ -26,6 +25,7 @@ func TestEKSExample(t *testing.T) {
 	assert.Contains(t, s.up().said, "data on local disks is lost with its node")
 	site := s.eksSite("dublin", "eu-west-1")
 	requireDatabasesRun(s, site.key, site.cluster)
+	site.checkTidbSchemas(t, "tidbclusters", "backupschedules")
 
 	described := site.describe()
 	assert.Equal(t, "vpc-0aaaaaaaaaaaaaaa0", *described.ResourcesVpcConfig.VpcId)
@@ -49,9 +49,8 @@ func TestEKSExample(t *testing.T) {
 	s.refused(edits{"sites.dublin.kubernetesVersion": `"1.36"`}, "new nodes would start with empty local disks")
 	s.settled()
 
-	// The files that fix the stack file's shape are beside the upstream ones, where there are any.
-	if upstream := sandbox.FindUpstream(".."); upstream != "" {
-		files := must(filepath.Glob(filepath.Join(upstream, "..", "stacks", "eks*.yaml")))
+	t.Run("the shared stack files", func(t *testing.T) {
+		files := must(filepath.Glob(filepath.Join(needSharedStacks(t), "eks*.yaml")))
 		require.NotEmpty(t, files)
 		for _, file := range files {
 			t.Run(filepath.Base(file), func(t *testing.T) {
@@ -63,7 +62,7 @@ func TestEKSExample(t *testing.T) {
 				assert.Empty(t, s.preview().steps)
 			})
 		}
-	}
+	})
 }
 
 func requireDatabasesRun(s *stack, key string, on cluster) {

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
-	"github.com/shoal-iac/shoal/tests/sandbox"
 	"github.com/shoal-iac/shoal/tests/sandbox/gcpfake"
 )
 
@@ -275,6 +274,7 @@ func TestGKEExample(t *testing.T) {
 		assert.Empty(t, site.did(gcpfake.PodLost, since))
 		requireDatabasesRun(s, site.key, site.cluster)
 		assert.Equal(t, map[string]any{"projectId": site.project, "bucket": bucket, "prefix": "some/snapshot"}, plain.At(site.objects("copy", "restores")[0], "spec", "gcs"))
+		site.checkTidbSchemas(t, "tidbclusters", "backupschedules", "restores")
 	})
 
 	s.step("a removed database's backups no longer expire", func(t *testing.T) {
@@ -290,16 +290,14 @@ func TestGKEExample(t *testing.T) {
 		assert.ErrorContains(t, box.GCP().Call(t.Context(), http.MethodGet, "/compute/v1/"+volume.Spec.CSI.VolumeHandle, "", nil), "Not found")
 	})
 
-	if upstream := sandbox.FindUpstream(".."); upstream != "" {
-		t.Run("gke.yaml", func(t *testing.T) {
-			s := newStack(t, "gke-shape", filepath.Join(upstream, "..", "stacks", "gke.yaml"), nil)
-			s.up()
-			site := s.gkeSite("central")
-			requireDatabasesRun(s, site.key, site.cluster)
-			config := site.group("latency").Config
-			assert.Equal(t, &gcpfake.KubeletConfig{CPUManagerPolicy: "static", CPUCFSQuota: new(true), CPUCFSQuotaPeriod: "50ms", PodPidsLimit: 4096}, config.KubeletConfig)
-			assert.Equal(t, "4096 87380 16777216", config.LinuxNodeConfig.Sysctls["net.ipv4.tcp_rmem"])
-			s.settled()
-		})
-	}
+	t.Run("the shared gke.yaml", func(t *testing.T) {
+		s := newStack(t, "gke-shape", filepath.Join(needSharedStacks(t), "gke.yaml"), nil)
+		s.up()
+		site := s.gkeSite("central")
+		requireDatabasesRun(s, site.key, site.cluster)
+		config := site.group("latency").Config
+		assert.Equal(t, &gcpfake.KubeletConfig{CPUManagerPolicy: "static", CPUCFSQuota: new(true), CPUCFSQuotaPeriod: "50ms", PodPidsLimit: 4096}, config.KubeletConfig)
+		assert.Equal(t, "4096 87380 16777216", config.LinuxNodeConfig.Sysctls["net.ipv4.tcp_rmem"])
+		s.settled()
+	})
 }

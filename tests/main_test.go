@@ -18,12 +18,8 @@ var box *sandbox.Sandbox
 func TestMain(m *testing.M) {
 	// An update mostly waits, so more can run than there are cores. A flag still overrides this.
 	_ = flag.Set("test.parallel", "3")
-	upstream := sandbox.FindUpstream("..")
-	if upstream == "" {
-		fmt.Println("There is no ../shared, so two checks are left out: objects against the upstream CRDs, and its stack files.")
-	}
 	var err error
-	if box, err = sandbox.Start(context.Background(), sandbox.Options{Root: "..", Upstream: upstream}); err != nil {
+	if box, err = sandbox.Start(context.Background(), sandbox.Options{Root: "..", Upstream: sandbox.FindUpstream("..")}); err != nil {
 		fmt.Println("starting the sandbox:", err)
 		os.Exit(1)
 	}

@@ -48,6 +48,7 @@ func TestProdBesideStaging(t *testing.T) {
 		assert.Equal(t, "tiproxy", site.service("orders", "orders-sql").Spec.Selector["app.kubernetes.io/component"])
 		assert.Equal(t, "Europe/London", plain.At(site.objects("sessions", "tidbclusters")[0], "spec", "timezone"))
 	})
+	site.checkTidbSchemas(t, "tidbclusters", "tidbmonitors", "tidbdashboards", "backupschedules")
 	s.step("clients can verify the server under its stable name", func(t *testing.T) {
 		roots := x509.NewCertPool()
 		require.True(t, roots.AppendCertsFromPEM([]byte(s.output("tidbEndpoints.west.orders.caCertificate"))))
@@ -136,6 +137,7 @@ func restoreIntoStaging(t *testing.T, prod eksSite, backups string) {
 	assert.Equal(t, "Complete", plain.At(restores[0], "status", "phase"))
 	assert.Equal(t, "pitr", plain.At(restores[0], "spec", "restoreMode"))
 	assert.Equal(t, "470840455987200000", plain.At(restores[0], "spec", "pitrRestoredTs"))
+	site.checkTidbSchemas(t, "restores")
 	s.refused(edits{restore + ".time": "'2026-12-02T08:30:00Z'"}, "a restore fills a new, empty cluster only")
 }
 

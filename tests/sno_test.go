@@ -111,7 +111,7 @@ func (s *stack) bootHost(site, worker, address string) {
 
 func TestSNOWorkers(t *testing.T) {
 	t.Parallel()
-	s := newStack(t, "sno", sharedStack("sno.yaml", "sno.yaml"), nil)
+	s := newStack(t, "sno", sharedStack(t, "sno.yaml", "sno.yaml"), nil)
 	key := plain.Keys(s.loaded().Sites)[0]
 	var virtual, physical string
 	for name, worker := range s.loaded().Sites[key].SNO.Workers {
@@ -147,6 +147,11 @@ func TestSNOWorkers(t *testing.T) {
 		assert.EqualValues(t, 8, vms(t, prefix)[0].Config.Hardware.NumCPU)
 		assert.True(t, s.outputs["ignition"].Secret)
 		s.requireNotInClear(result.log, "vC3nter", site.RESTConfig().BearerToken, ":22623/config/worker")
+		s.checkVSphereSchema()
+		t.Run("the pinned router meets OpenShift's CRD", func(t *testing.T) {
+			needUpstream(t, "OpenShift's CRDs")
+			cluster{site.Cluster.Cluster, s}.requireHeldToCRD(t, snofake.IngressControllers)
+		})
 		s.settled()
 	})
 

@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
-	"github.com/shoal-iac/shoal/tests/sandbox"
 	"github.com/shoal-iac/shoal/tests/sandbox/kubeadmfake"
 	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 )
@@ -118,40 +117,41 @@ func (s *stack) requireNotInClear(log string, secrets ...string) {
 	}
 }
 
-// sharedStack is one of the files that fix the stack file's shape, or else an example that is like it.
-func sharedStack(name, example string) string {
-	if upstream := sandbox.FindUpstream(".."); upstream != "" {
-		return filepath.Join(upstream, "..", "stacks", name)
-	}
-	return filepath.Join("../examples/stacks", example)
-}
-
 // requireValidBootData has kubeadm and, where that is the form, cloud-init judge what the VMs booted with.
 // Ignition's own parser has read its form before any guest starts.
 func requireValidBootData(t *testing.T, prefix string) {
 	t.Helper()
-	judge := func(command []string, text string) {
+	judge := func(t *testing.T, command []string, text string) {
 		file := filepath.Join(t.TempDir(), "file.yaml")
 		require.NoError(t, os.WriteFile(file, []byte(text), 0o600))
 		output, err := exec.CommandContext(t.Context(), command[0], append(command[1:], file)...).CombinedOutput()
 		require.NoError(t, err, "%s", output)
 		require.NotContains(t, strings.ToLower(string(output)), "deprecat")
 	}
-	cloudInit, err := toolchain.Installer{Root: "..", Log: os.Stderr}.CloudInit(t.Context())
-	if err != nil {
-		require.Empty(t, os.Getenv("CI"), "%v", err)
-		t.Logf("cloud-init's check is left out: %v", err)
-	}
+	var cloudConfigs []string
 	booted := box.VCenter().Journal(prefix)
 	require.NotEmpty(t, booted)
 	for _, event := range booted {
 		data := must(event.BootData())
-		judge([]string{filepath.Join(box.CondaBin(), "kubeadm"), "config", "validate", "--config"}, data.Files[kubeadmfake.ConfigPath])
-		if strings.HasPrefix(data.Text, "#cloud-config") && cloudInit != nil {
-			judge(append(slices.Clone(cloudInit), "schema", "--config-file"), data.Text)
+		judge(t, []string{filepath.Join(box.CondaBin(), "kubeadm"), "config", "validate", "--config"}, data.Files[kubeadmfake.ConfigPath])
+		if strings.HasPrefix(data.Text, "#cloud-config") {
+			cloudConfigs = append(cloudConfigs, data.Text)
 		}
 		everything := fmt.Sprint(data.Files)
 		require.NotContains(t, everything, "vC3nter")
 		require.Equal(t, strings.HasPrefix(event.Name, prefix+"vm-"), strings.Contains(everything, "PRIVATE KEY"), "only members get keys: %s", event.Name)
 	}
+	if len(cloudConfigs) == 0 {
+		return
+	}
+	t.Run("the boot data meets cloud-init's schema", func(t *testing.T) {
+		cloudInit, err := toolchain.Installer{Root: "..", Log: os.Stderr}.CloudInit(t.Context())
+		if err != nil {
+			require.Empty(t, os.Getenv("CI"), "%v", err)
+			t.Skipf("there is no cloud-init: %v", err)
+		}
+		for _, text := range cloudConfigs {
+			judge(t, append(slices.Clone(cloudInit), "schema", "--config-file"), text)
+		}
+	})
 }

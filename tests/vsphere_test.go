@@ -34,7 +34,7 @@ func withoutAWS(s *stack) *stack {
 
 func TestVSphereBehindALoadBalancer(t *testing.T) {
 	t.Parallel()
-	file := sharedStack("vsphere.yaml", "vmware-cloud.yaml")
+	file := sharedStack(t, "vsphere.yaml", "vmware-cloud.yaml")
 	s := newStack(t, "vmc", file, nil)
 	key := plain.Keys(s.loaded().Sites)[0]
 	at, site := "sites."+key+".vsphere.", vsphereSite{}
@@ -59,6 +59,7 @@ func TestVSphereBehindALoadBalancer(t *testing.T) {
 		site = s.vsphereSite(key)
 		site.requireWhole(key, "v1.34.3")
 		requireValidBootData(t, site.prefix)
+		s.checkVSphereSchema()
 
 		folder, pool := inventory[mo.Folder](t, site.name)[0], inventory[mo.ResourcePool](t, site.name, "config")[0]
 		assert.EqualValues(t, 128000, *pool.Config.CpuAllocation.Limit)
@@ -143,6 +144,8 @@ func TestVSphereEdits(t *testing.T) {
 		site = s.vsphereSite("dc1")
 		site.requireWhole("dc1", "v1.34.3")
 		requireValidBootData(t, site.prefix)
+		s.checkVSphereSchema()
+		site.checkTidbSchemas(t, "tidbclusters", "backupschedules")
 		placed()
 		spent := site.RESTConfig()
 		worker := box.VCenter().Journal(site.prefix + "workers")[0]
