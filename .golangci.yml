@@ -43,6 +43,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/base
             - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/problem
+            - github.com/shoal-iac/shoal/internal/rules
         specs:
           list-mode: strict
           files: ["**/components/*/*spec/**", "!$test"]

@@ -105,6 +105,6 @@ func confirm(name string, matches map[string]bool) error {
 	if len(matches) == 0 {
 		return nil
 	}
-	return fmt.Errorf("Pulumi's state says that this edit is done, but in EKS %s differs in its %s; run `pulumi up --refresh`",
+	return fmt.Errorf("the stack's state says that this edit is done, but in EKS %s differs in its %s; run `pulumi up --refresh`",
 		name, strings.Join(slices.Sorted(maps.Keys(matches)), " and "))
 }
