@@ -17,14 +17,20 @@ lint: need-go
 	@linter=$$(go -C tests run ./sandbox/cmd/tools -which golangci-lint) && \
 		echo "golangci-lint run, in both modules" && "$$linter" run && cd tests && "$$linter" run
 
-# Some of these tests start etcd and kube-apiserver, which come with the sandbox's conda packages.
-unit: need-go
+# The tests beside the code. Some start etcd and kube-apiserver, which come with the sandbox's conda packages.
+define test-packages
 	@test -d ../shared/upstream || echo "There is no ../shared/upstream, so the tests that need its schemas are skipped"
 	@server=$$(go -C tests run ./sandbox/cmd/tools -which kube-apiserver) && \
-		echo "go test ./..." && SHOAL_KUBE_BIN=$$(dirname "$$server") go test ./...
+		echo "go test $(1)" && SHOAL_KUBE_BIN=$$(dirname "$$server") go test $(1)
+endef
+
+# -short leaves out the two tests that go through every key.
+unit: need-go
+	$(call test-packages,-short ./...)
 
 # The tests that build outside the checkout take their modules from the cache, which tidying fills.
-test: tools unit
+test: tools
+	$(call test-packages,./...)
 	go mod tidy -diff
 	go -C tests test -v -count=1 -p 1 -timeout 75m ./...
 

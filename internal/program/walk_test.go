@@ -115,6 +115,9 @@ func fieldsOf(at string, of reflect.Type) []string {
 }
 
 func TestEveryFieldLandsOrIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this goes through every key, so `make test` runs it and `make unit` does not")
+	}
 	for _, p := range walked {
 		fields := slices.DeleteFunc(fieldsOf("", reflect.TypeFor[stackfile.File]()), func(field string) bool {
 			return p.outside != nil && p.outside(field) || slices.ContainsFunc(walked, func(other platform) bool {

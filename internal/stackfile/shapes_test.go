@@ -32,6 +32,9 @@ func keysOf(at, key string, of reflect.Type) []string {
 }
 
 func TestNoValueInAnyPlacePanics(t *testing.T) {
+	if testing.Short() {
+		t.Skip("this goes through every key, so `make test` runs it and `make unit` does not")
+	}
 	for _, path := range keysOf("", "", reflect.TypeFor[stackfile.File]()) {
 		for _, value := range []string{"null", "-1", "2147483647", "x", "[null]", "{a: null}"} {
 			for _, base := range []stacktest.File{stacktest.EKS, stacktest.GKE} {
