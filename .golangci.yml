@@ -96,6 +96,7 @@ linters:
             - github.com/pulumi/pulumi/sdk
             - github.com/shoal-iac/shoal/components/nodespec
             - github.com/shoal-iac/shoal/internal/base
+            - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
@@ -197,6 +198,7 @@ linters:
             - github.com/shoal-iac/shoal/components/nodespec
             - github.com/shoal-iac/shoal/components/tidb/tidbspec
             - github.com/shoal-iac/shoal/internal/base
+            - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
@@ -212,6 +214,7 @@ linters:
             - github.com/shoal-iac/shoal/components/tidb$
             - github.com/shoal-iac/shoal/components/tidb/tidbspec
             - github.com/shoal-iac/shoal/internal/base
+            - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/problem
             - github.com/shoal-iac/shoal/internal/site$
@@ -223,6 +226,7 @@ linters:
           allow:
             - $gostd
             - github.com/pulumi/pulumi/sdk
+            - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/gcp
             - github.com/shoal-iac/shoal/internal/openshift
@@ -240,6 +244,7 @@ linters:
             - github.com/shoal-iac/shoal/components/tidb/tidbspec
             - github.com/shoal-iac/shoal/internal/aws
             - github.com/shoal-iac/shoal/internal/base
+            - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
@@ -261,6 +266,7 @@ linters:
             - github.com/shoal-iac/shoal/components/tidb$
             - github.com/shoal-iac/shoal/components/tidb/tidbspec
             - github.com/shoal-iac/shoal/internal/base
+            - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/gcp
             - github.com/shoal-iac/shoal/internal/kube
@@ -282,6 +288,7 @@ linters:
             - github.com/shoal-iac/shoal/components/tidb/tidbspec
             - github.com/shoal-iac/shoal/components/vsphere/vspherespec
             - github.com/shoal-iac/shoal/internal/base
+            - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
@@ -300,6 +307,7 @@ linters:
             - github.com/shoal-iac/shoal/components/openshift/openshiftspec
             - github.com/shoal-iac/shoal/components/vsphere/vspherespec
             - github.com/shoal-iac/shoal/internal/base
+            - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/openshift

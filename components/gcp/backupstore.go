@@ -75,6 +75,7 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	}
 	b := &BackupStore{Bucket: existing, project: c.project.spec.ID, prefix: args.Prefix, run: c.run, name: name}
 	_, err := step.Component(ctx, "shoal:gcp:BackupStore", name, b, needs.Problems(), c.within(opts)...)
+	gcpapi.EndExpiries(c.run)
 	if err == nil && needs.NewBucket() {
 		err = b.createBucket(args)
 	}

@@ -31,22 +31,21 @@ func listing(t *testing.T, content []byte) string {
 	require.NoError(t, err)
 	// A bucket's name in Cloud Storage is drawn once, and then comes from the state.
 	drawn := snapshot{}
-	for id := range first {
+	for id, one := range first {
 		if strings.HasSuffix(id.name, "/bucket-name") {
-			drawn[id] = registered{outputs: resource.PropertyMap{"input": resource.NewProperty(`"drawn"`)}}
+			drawn[id] = registered{urn: one.urn, outputs: resource.PropertyMap{"input": resource.NewProperty(`"drawn"`)}}
 		}
 	}
-	var wires wiring
 	var exports map[string]pulumi.Input
 	resources, err := preview("test", drawn, func(ctx *pulumi.Context) error {
 		defer func() { exports = ctx.GetCurrentExportMap() }()
-		return errors.Join(wires.watch(ctx), Deploy(ctx, withKubeconfigs(config)))
+		return Deploy(ctx, withKubeconfigs(config))
 	})
 	require.NoError(t, err)
 
 	var entries []string
-	for id, one := range resources {
-		lines := append([]string{one.urn, one.declared}, wires.lines(t, id, one.request)...)
+	for _, one := range resources {
+		lines := append([]string{one.urn, one.declared}, wiring(t, one.request)...)
 		entries = append(entries, strings.Join(lines, "\n\t")+"\n")
 	}
 	slices.Sort(entries)

@@ -231,7 +231,7 @@ func (e *engine) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	case "pulumi:pulumi:readStackResourceOutputs":
 		resources := object{}
 		for id, one := range e.old {
-			resources["urn:pulumi:test::shoal::"+id.kind+"::"+id.name] = object{"type": id.kind, "outputs": resource.NewProperty(one.outputs)}
+			resources[one.urn] = object{"type": id.kind, "outputs": resource.NewProperty(one.outputs)}
 		}
 		result = object{"outputs": resources}
 	case "aws:index/getCallerIdentity:getCallerIdentity", "aws:iam/getSessionContext:getSessionContext":

@@ -10,6 +10,7 @@ import (
 	"github.com/shoal-iac/shoal/components"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/provision"
 	"github.com/shoal-iac/shoal/internal/stackfile"
@@ -69,6 +70,8 @@ func Deploy(ctx *pulumi.Context, config stackfile.Config) error {
 		}
 	}
 	provision.TrustSpecs(run)
+	edits.MarkReviewed(run)
+	run.Own(step.WholeStack{SiteOf: siteOf, Protected: protection(file)})
 	exports := newOutputs()
 	for _, name := range plain.Keys(file.Sites) {
 		if err := deploySite(run, file, name, secrets[name], exports); err != nil {

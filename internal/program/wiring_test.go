@@ -4,86 +4,61 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	pulumirpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"github.com/stretchr/testify/require"
 )
 
-// wiring collects each resource's options as the program gives them.
-// The engine's own list of dependencies differs from run to run. The SDK replaces a component in it
-// with the children that it knows so far, and it learns of them in the background.
-type wiring struct {
-	mutex   sync.Mutex
-	options map[resourceID]*pulumi.ResourceOptions
+// wiring describes a resource's dependencies, hooks and options, as the engine is given them.
+func wiring(t *testing.T, request *pulumirpc.RegisterResourceRequest) []string {
+	return slices.Concat(dependencyLines(request), hookLines(t, request), optionLines(request))
 }
 
-func (w *wiring) watch(ctx *pulumi.Context) error {
-	w.options = map[resourceID]*pulumi.ResourceOptions{}
-	return ctx.RegisterStackTransformation(func(args *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-		options, err := pulumi.NewResourceOptions(args.Opts...)
-		must(err)
-		w.mutex.Lock()
-		defer w.mutex.Unlock()
-		w.options[resourceID{args.Type, args.Name}] = options
-		return nil
-	})
-}
-
-// lines describes a resource's dependencies, hooks and options, once the program has ended.
-func (w *wiring) lines(t *testing.T, id resourceID, request *pulumirpc.RegisterResourceRequest) []string {
-	options := w.options[id]
-	require.NotNil(t, options, "the transformation did not see %s", id)
-	return slices.Concat(explicitDependencies(t, options), inputDependencies(request), hookLines(options.Hooks), optionLines(request))
-}
-
-func explicitDependencies(t *testing.T, options *pulumi.ResourceOptions) []string {
-	resources := slices.Clone(options.DependsOn)
-	for _, input := range options.DependsOnInputs {
-		result, err := internals.UnsafeAwaitOutput(t.Context(), input.ToResourceArrayOutput())
-		require.NoError(t, err)
-		listed, _ := result.Value.([]pulumi.Resource)
-		resources = slices.Concat(resources, listed, result.Dependencies)
-	}
-	var lines []string
-	for _, one := range resources {
-		lines = append(lines, "dependsOn: "+resourceID{one.PulumiResourceType(), one.PulumiResourceName()}.String())
-	}
-	return sortedSet(lines)
-}
-
-func inputDependencies(request *pulumirpc.RegisterResourceRequest) []string {
-	var lines []string
+// dependencyLines names the input that each dependency comes from, if there is one.
+func dependencyLines(request *pulumirpc.RegisterResourceRequest) []string {
+	var lines, implied []string
 	for input, dependencies := range request.GetPropertyDependencies() {
 		for _, urn := range dependencies.GetUrns() {
-			lines = append(lines, "from "+input+": "+shortName(urn))
+			lines, implied = append(lines, "from "+input+": "+shortName(urn)), append(implied, urn)
+		}
+	}
+	for _, urn := range request.GetDependencies() {
+		if !slices.Contains(implied, urn) {
+			lines = append(lines, "dependsOn: "+shortName(urn))
 		}
 	}
 	return sortedSet(lines)
 }
 
-// hookLines keeps the hooks of one kind in order, as they run in that order.
-func hookLines(binding *pulumi.ResourceHookBinding) []string {
-	if binding == nil {
-		return nil
+// hookLines keeps the hooks of one kind in order, as they run in that order. It requires those that
+// every resource has, and leaves them out.
+func hookLines(t *testing.T, request *pulumirpc.RegisterResourceRequest) []string {
+	bound := request.GetHooks()
+	kinds := map[string][]string{
+		"beforeCreate": bound.GetBeforeCreate(), "afterCreate": bound.GetAfterCreate(),
+		"beforeUpdate": bound.GetBeforeUpdate(), "afterUpdate": bound.GetAfterUpdate(),
+		"beforeDelete": bound.GetBeforeDelete(), "afterDelete": bound.GetAfterDelete(), "onError": bound.GetOnError(),
 	}
-	kinds := map[string][]*pulumi.ResourceHook{
-		"beforeCreate": binding.BeforeCreate, "afterCreate": binding.AfterCreate,
-		"beforeUpdate": binding.BeforeUpdate, "afterUpdate": binding.AfterUpdate,
-		"beforeDelete": binding.BeforeDelete, "afterDelete": binding.AfterDelete,
+	common := map[string]string{}
+	if request.GetCustom() {
+		common["beforeDelete"] = "shoal-before-delete"
+	}
+	if request.GetCustom() && !strings.HasPrefix(request.GetType(), "pulumi:providers:") {
+		common["beforeCreate"], common["beforeUpdate"] = "shoal-before-write", "shoal-before-write"
+		common["afterCreate"], common["afterUpdate"] = "shoal-after-write", "shoal-after-write"
 	}
 	var lines []string
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
-		for _, hook := range kinds[kind] {
-			lines = append(lines, "hook "+kind+": "+hook.Name)
+		hooks := kinds[kind]
+		if first, isCommon := common[kind]; isCommon {
+			require.Zero(t, slices.Index(hooks, first), "%s has %v for %s", request.GetName(), hooks, kind)
+			hooks = hooks[1:]
 		}
-	}
-	for _, hook := range binding.OnError {
-		lines = append(lines, "hook onError: "+hook.Name)
+		for _, hook := range hooks {
+			lines = append(lines, "hook "+kind+": "+hook)
+		}
 	}
 	return lines
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +19,10 @@ import (
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 )
 
-const surveyTimeout = 15 * time.Second
+const (
+	surveyTimeout = 15 * time.Second
+	shapeInfix    = "/shape-"
+)
 
 // Cluster is a control plane, as Pools needs it.
 type Cluster[C Cloud] struct {
@@ -26,6 +30,8 @@ type Cluster[C Cloud] struct {
 	Name, CloudName string
 	Kube            kubeapi.Connection
 	Cloud           func() (C, error)
+	// DrainTimeout is for pools that have left the program. If it is zero, each drains with the one that it last had.
+	DrainTimeout time.Duration
 	// ClusterInput and GroupInput are the inputs of a group's resource that name its cluster and itself.
 	ClusterInput, GroupInput resource.PropertyKey
 }
@@ -55,7 +61,7 @@ type shapeInput struct {
 	DrainTimeout string   `json:"drainTimeout"`
 }
 
-// NewPools starts to watch deletions. The resources of the cluster's groups must bind the run's DeleteHook.
+// NewPools starts to watch deletions.
 func NewPools[C Cloud](run *step.Run, cluster Cluster[C]) *Pools[C] {
 	pools := &Pools[C]{run: run, cluster: cluster, queue: &retire.Queue{Run: run, Cluster: cluster.Name}}
 	run.OnDelete(pools.beforeDelete)
@@ -66,7 +72,7 @@ func NewPools[C Cloud](run *step.Run, cluster Cluster[C]) *Pools[C] {
 // asked, which must not stop a destroy or work on another site.
 func Surveyor[C Cloud, S any](p *Pools[C], read func(C, context.Context) (S, error)) func() S {
 	return sync.OnceValue(func() (none S) {
-		ctx, cancel := context.WithTimeout(p.run.Context.Context(), surveyTimeout)
+		ctx, cancel := context.WithTimeout(p.run.Lifetime(), surveyTimeout)
 		defer cancel()
 		var survey S
 		cloud, err := p.cluster.Cloud()
@@ -84,7 +90,7 @@ func Surveyor[C Cloud, S any](p *Pools[C], read func(C, context.Context) (S, err
 // Declare adds a pool's shape step. More repairs make the pool shrink again.
 func (p *Pools[C]) Declare(pool pulumi.Resource, name string, plan Plan, repairs int, opts ...pulumi.ResourceOption) error {
 	p.declared.Store(name, declaration{pool, plan})
-	_, err := step.New(p.run, name+"/shape-"+names.Hash(plan.Groups, plan.Shape, repairs), step.Work[shapeInput]{
+	_, err := step.New(p.run, name+shapeInfix+names.Hash(plan.Groups, plan.Shape, repairs), step.Work[shapeInput]{
 		Input: shapeInput{p.cluster.CloudName, name, plan.Groups, plan.DrainTimeout},
 	}, append(opts, pulumi.Parent(pool))...)
 	return err
@@ -110,7 +116,7 @@ func (p *Pools[C]) with(under pulumi.Resource, timeout time.Duration, work func(
 // BeforeRoll prepares a group for the cloud's own roll, which evicts within budgets but knows
 // nothing of TiKV. hold is how long the roll can take.
 func (p *Pools[C]) BeforeRoll(under pulumi.Resource, timeout, hold time.Duration, group *pulumi.ResourceHookArgs) error {
-	ctx := p.run.Context.Context()
+	ctx := p.run.Lifetime()
 	return p.With(under, timeout, func(_ C, pool Pool) error {
 		nodes, err := pool.Nodes(ctx, step.Text(group.OldInputs, p.cluster.GroupInput))
 		if err != nil {
@@ -124,17 +130,15 @@ func (p *Pools[C]) BeforeRoll(under pulumi.Resource, timeout, hold time.Duration
 }
 
 func (p *Pools[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
-	old := step.OldInput[shapeInput](args)
-	// A group whose pool never got as far as a shape step may still have been given pods.
-	if group := step.Text(args.OldInputs, p.cluster.GroupInput); group != "" && !p.run.DryRun() {
-		old = &shapeInput{Cluster: step.Text(args.OldInputs, p.cluster.ClusterInput), Groups: []string{group}, DrainTimeout: DefaultDrainTimeout.String()}
-	}
+	old, err := p.leaving(args)
 	if old == nil || old.Cluster != p.cluster.CloudName {
-		return nil
+		return err
 	}
 	now := declaration{p.cluster.Component, Plan{DrainTimeout: old.DrainTimeout}}
 	if kept, isKept := p.declared.Load(old.Pool); isKept {
 		now = kept.(declaration)
+	} else if p.cluster.DrainTimeout != 0 {
+		now.plan.DrainTimeout = p.cluster.DrainTimeout.String()
 	}
 	retired := slices.DeleteFunc(old.Groups, func(group string) bool { return slices.Contains(now.plan.Groups, group) })
 	timeout, err := time.ParseDuration(now.plan.DrainTimeout)
@@ -142,6 +146,19 @@ func (p *Pools[C]) beforeDelete(args *pulumi.ResourceHookArgs) error {
 		return err
 	}
 	return p.shrink(now, retired, timeout)
+}
+
+// leaving gives the groups of a shape step or a group that is about to be deleted, and nil for anything else.
+func (p *Pools[C]) leaving(args *pulumi.ResourceHookArgs) (*shapeInput, error) {
+	if strings.Contains(args.Name, shapeInfix) && args.Type == step.Type {
+		return step.OldInput[shapeInput](args)
+	}
+	// A group whose pool never got as far as a shape step may still have been given pods.
+	group := step.Text(args.OldInputs, p.cluster.GroupInput)
+	if group == "" || p.run.DryRun() {
+		return nil, nil
+	}
+	return &shapeInput{Cluster: step.Text(args.OldInputs, p.cluster.ClusterInput), Groups: []string{group}, DrainTimeout: DefaultDrainTimeout.String()}, nil
 }
 
 // shrink drains the retired groups, which the provider then deletes, and trims what the pool keeps.

@@ -62,7 +62,7 @@ func (q *Queue) Remove(removal Removal) error {
 }
 
 func (q *Queue) remove(removal Removal) error {
-	ctx := q.Run.Context.Context()
+	ctx := q.Run.Lifetime()
 	client, err := removal.Kube()
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 
 // OnChange declares a step that runs whenever an output changes, such as the ID of a machine that was replaced.
 func OnChange(run *Run, name string, input pulumi.StringInput, apply func(context.Context) error, opts ...pulumi.ResourceOption) (*pulumi.Stash, error) {
-	hook, err := run.RegisterResourceHook(name, func(*pulumi.ResourceHookArgs) error { return apply(run.Context.Context()) }, nil)
+	hook, err := run.RegisterResourceHook(name, func(*pulumi.ResourceHookArgs) error { return apply(run.Lifetime()) }, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -7,43 +7,48 @@ package step
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"os"
 	"reflect"
 	"sync"
-	"sync/atomic"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/base/wait"
 )
 
-// Both names are in deployed stacks, and can never change.
-const (
-	deleteHookName = "shoal-before-delete"
-	scopeName      = "shoal"
-)
+// scopeName is in deployed stacks, and can never change.
+const scopeName = "shoal"
 
-// Run is what the components of one run of a program share.
+// Run is one run of a program, as a component sees it.
 type Run struct {
 	*pulumi.Context
-	// State is the stack as the last update left it.
+	// State is the stack as the last update left it. A component gets only the part that its package made.
 	State State
 	// Names holds the stack's first name, so that renaming it replaces nothing.
 	Names names.Scope
 
-	deleteHook *pulumi.ResourceHook
-	destroying atomic.Bool
-	shared     sync.Map
+	*common
+}
 
-	mutex    sync.Mutex
-	declared map[string]*pulumi.Stash
-	handlers []pulumi.ResourceHookFunction
+// common is what the components of one run share.
+type common struct {
+	lifetime context.Context
+	snapshot *snapshot
+	ledger   ledger
+	deletion deletion
+	shared   sync.Map
+
+	hookMutex sync.Mutex
+	hookNames map[string]int
 }
 
 // program is what is set up at most once in each run of a program.
 type program struct {
-	state func() (State, error)
-	run   func() (*Run, error)
+	lifetime func() context.Context
+	snapshot func() (*snapshot, error)
+	run      func() (*Run, error)
 }
 
 // programs is keyed by the context's logger, which derived contexts share.
@@ -51,8 +56,9 @@ var programs sync.Map
 
 func programOf(ctx *pulumi.Context) program {
 	shared, known := programs.LoadOrStore(ctx.Log, program{
-		state: sync.OnceValues(func() (State, error) { return readState(ctx) }),
-		run:   sync.OnceValues(func() (*Run, error) { return newRun(ctx) }),
+		lifetime: sync.OnceValue(func() context.Context { return newLifetime(ctx.Context()) }),
+		snapshot: sync.OnceValues(func() (*snapshot, error) { return readSnapshot(ctx) }),
+		run:      sync.OnceValues(func() (*Run, error) { return newRun(ctx) }),
 	})
 	if !known {
 		context.AfterFunc(ctx.Context(), func() { programs.Delete(ctx.Log) })
@@ -60,20 +66,19 @@ func programOf(ctx *pulumi.Context) program {
 	return shared.(program)
 }
 
-// ReadState gives the stack as the last update left it, and registers nothing.
-func ReadState(ctx *pulumi.Context) (State, error) { return programOf(ctx).state() }
-
 // Begin gives the program's Run, and sets it up on the first call.
 func Begin(ctx *pulumi.Context) (*Run, error) { return programOf(ctx).run() }
 
 func newRun(ctx *pulumi.Context) (*Run, error) {
-	state, err := ReadState(ctx)
+	stored, err := programOf(ctx).snapshot()
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Context: ctx, State: state, declared: map[string]*pulumi.Stash{}}
-	run.deleteHook, err = ctx.RegisterResourceHook(deleteHookName, run.beforeDelete, &pulumi.ResourceHookOptions{OnDryRun: true})
-	if err != nil {
+	run := &Run{Context: ctx, State: stored.all, common: &common{lifetime: Lifetime(ctx), snapshot: stored, hookNames: map[string]int{}}}
+	if err := run.watchWrites(); err != nil {
+		return nil, err
+	}
+	if err := run.watchDeletions(); err != nil {
 		return nil, err
 	}
 	// The SDK waits for a hook's registration only when a resource binds it, and this one always does.
@@ -86,39 +91,41 @@ func newRun(ctx *pulumi.Context) (*Run, error) {
 	return run, err
 }
 
-// OnDelete adds a handler that sees every step about to be deleted, in previews too, and every
-// other resource that binds DeleteHook. It must ignore what is not its own.
-func (r *Run) OnDelete(handler pulumi.ResourceHookFunction) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.handlers = append(r.handlers, handler)
+// Within gives the Run that a component of this type sees.
+func (r *Run) Within(token string) *Run {
+	scoped := *r
+	scoped.State = r.snapshot.under(packageOf(token))
+	return &scoped
 }
 
-// DeleteHook leads to the handlers. Its name is fixed, as the engine looks it up for resources
-// that the program no longer declares.
-func (r *Run) DeleteHook() []*pulumi.ResourceHook { return []*pulumi.ResourceHook{r.deleteHook} }
-
-// Destroying reports whether the engine has begun to delete steps that the program still declares.
-// That is the only sign of `pulumi destroy` that a program gets.
-func (r *Run) Destroying() bool { return r.destroying.Load() }
-
-func (r *Run) beforeDelete(args *pulumi.ResourceHookArgs) error {
-	r.mutex.Lock()
-	declared, handlers := r.declared[args.Name], r.handlers
-	r.mutex.Unlock()
-	if declared != nil {
-		// By its ID, as `pulumi up --replace` also deletes a step of a name that is still declared.
-		// A destroy gives no ID to a step that waits for something which an update would have created.
-		id, _, err := Await[pulumi.ID](r.Context.Context(), declared.ID())
-		if err == nil && (id == args.ID || id == "" && !r.DryRun()) {
-			r.destroying.Store(true)
-		}
+// RegisterResourceHook numbers a name that is taken, as two components may share a name. That suits
+// every hook but one for deletions, which the engine looks up in later runs.
+func (r *Run) RegisterResourceHook(name string, call pulumi.ResourceHookFunction, opts *pulumi.ResourceHookOptions) (*pulumi.ResourceHook, error) {
+	r.hookMutex.Lock()
+	defer r.hookMutex.Unlock()
+	if r.hookNames[name]++; r.hookNames[name] > 1 {
+		name = fmt.Sprintf("%s#%d", name, r.hookNames[name])
 	}
-	var errs []error
-	for _, handle := range handlers {
-		errs = append(errs, handle(args))
+	return r.Context.RegisterResourceHook(name, call, opts)
+}
+
+// Progress shows lines under a resource.
+func (r *Run) Progress(under pulumi.Resource) wait.Report {
+	return func(message string) { orStandardError(r.Log.Info(message, &pulumi.LogArgs{Resource: under}), message) }
+}
+
+// Warnings shows warnings under a resource, or under the stack if that is nil.
+func (r *Run) Warnings(under pulumi.Resource) wait.Report {
+	return func(message string) {
+		orStandardError(r.Log.Warn(message, &pulumi.LogArgs{Resource: under}), "warning: "+message)
 	}
-	return errors.Join(errs...)
+}
+
+// orStandardError is for inline programs, whose connection to the engine is closed before the deletions begin.
+func orStandardError(logging error, line string) {
+	if logging != nil {
+		fmt.Fprintln(os.Stderr, line)
+	}
 }
 
 // Shared gives the run's one value of a type, which the first caller makes.

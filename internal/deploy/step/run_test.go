@@ -67,8 +67,9 @@ func TestEveryHandlerSeesARemovedStepAndAnyCanKeepIt(t *testing.T) {
 		err := stack.Run(command, program(func(run *step.Run) error {
 			for _, answer := range []error{errors.New("a budget blocks the drain"), nil} {
 				run.OnDelete(func(args *pulumi.ResourceHookArgs) error {
-					seen = append(seen, step.OldInput[int](args))
-					return answer
+					old, err := step.OldInput[int](args)
+					seen = append(seen, old)
+					return errors.Join(err, answer)
 				})
 			}
 			return nil

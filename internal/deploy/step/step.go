@@ -2,14 +2,11 @@ package step
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
-	"github.com/shoal-iac/shoal/internal/base/wait"
-	"github.com/shoal-iac/shoal/internal/problem"
 )
 
 // Work is what a step does when its input changes. old is nil the first time.
@@ -25,7 +22,11 @@ func New[T any](run *Run, name string, work Work[T], opts ...pulumi.ResourceOpti
 	var before []*pulumi.ResourceHook
 	if work.Check != nil || work.Apply != nil {
 		hook, err := run.RegisterResourceHook(name, func(args *pulumi.ResourceHookArgs) error {
-			return work.do(run, OldInput[T](args))
+			old, err := OldInput[T](args)
+			if err != nil {
+				return err
+			}
+			return work.do(run, old)
 		}, &pulumi.ResourceHookOptions{OnDryRun: work.Check != nil})
 		if err != nil {
 			return nil, err
@@ -36,7 +37,7 @@ func New[T any](run *Run, name string, work Work[T], opts ...pulumi.ResourceOpti
 }
 
 func (w Work[T]) do(run *Run, old *T) error {
-	ctx := run.Context.Context()
+	ctx := run.Lifetime()
 	if w.Check != nil {
 		if err := w.Check(ctx, old); err != nil {
 			return err
@@ -54,14 +55,28 @@ func Secret(run *Run, name string, text pulumi.StringInput, opts ...pulumi.Resou
 }
 
 func (r *Run) stash(name string, input pulumi.Input, before []*pulumi.ResourceHook, opts []pulumi.ResourceOption) (*pulumi.Stash, error) {
-	hooks := &pulumi.ResourceHookBinding{BeforeCreate: before, BeforeUpdate: before, BeforeDelete: r.DeleteHook()}
-	stash, err := pulumi.NewStash(r.Context, name, &pulumi.StashArgs{Input: input}, append(opts, pulumi.ResourceHooks(hooks))...)
+	given, err := pulumi.NewResourceOptions(opts...)
 	if err != nil {
 		return nil, err
 	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.declared[name] = stash
+	owner := ""
+	if parent, isComponent := families.Load(given.Parent); isComponent {
+		owner = parent.(*family).token
+	}
+	if err := r.ledger.claim(owner, name); err != nil {
+		return nil, err
+	}
+	// A step need not be in a component, so it binds the run's hooks itself.
+	hooks := []pulumi.ResourceOption{
+		pulumi.ResourceHooks(r.unbound(nil, nil)),
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: before, BeforeUpdate: before}),
+	}
+	stash, err := pulumi.NewStash(r.Context, name, &pulumi.StashArgs{Input: input}, append(hooks, opts...)...)
+	if err != nil {
+		return nil, err
+	}
+	// After any entry that a component has made for it, as the first one counts.
+	r.ledger.declare(key{Type, name}, leaf{CustomResource: stash}, false)
 	return stash, nil
 }
 
@@ -88,33 +103,3 @@ func Await[T any](ctx context.Context, output pulumi.Output) (value T, known boo
 	value, known = result.Value.(T)
 	return value, known, nil
 }
-
-// Progress shows lines under a resource. A line that cannot be shown is no reason to stop work.
-func (r *Run) Progress(under pulumi.Resource) wait.Report {
-	return func(message string) { _ = r.Log.Info(message, &pulumi.LogArgs{Resource: under}) }
-}
-
-// Warnings shows warnings under a resource, or under the stack if that is nil.
-func (r *Run) Warnings(under pulumi.Resource) wait.Report {
-	return func(message string) { _ = r.Log.Warn(message, &pulumi.LogArgs{Resource: under}) }
-}
-
-// Component registers a component, unless its arguments have problems, and gives the program's Run.
-func Component(ctx *pulumi.Context, token, name string, component pulumi.ComponentResource, problems *problem.List, opts ...pulumi.ResourceOption) (*Run, error) {
-	if err := problems.Err(); err != nil {
-		return nil, fmt.Errorf("%s %q has invalid arguments:\n%w", token, name, err)
-	}
-	run, err := Begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return run, ctx.RegisterComponentResource(token, name, component, opts...)
-}
-
-// Missing is the error for an argument that should have been another component.
-func Missing(component, argument string) error {
-	return fmt.Errorf("%s.%s: is missing; pass the component that you made earlier", component, argument)
-}
-
-// After makes a resource wait for others, and be deleted before them.
-func After(resources ...pulumi.Resource) pulumi.ResourceOption { return pulumi.DependsOn(resources) }

@@ -224,8 +224,29 @@ func TestASecretIsStoredAsOneAndReadBack(t *testing.T) {
 
 func TestOldInputIsOnlyThatOfAStep(t *testing.T) {
 	inputs := resource.PropertyMap{"input": resource.NewProperty("3"), "count": resource.NewProperty(3.0)}
-	assert.Equal(t, new(3), step.OldInput[int](&pulumi.ResourceHookArgs{Type: step.Type, OldInputs: inputs}))
-	assert.Nil(t, step.OldInput[int](&pulumi.ResourceHookArgs{Type: "test:index:Machine", OldInputs: inputs}))
-	assert.Nil(t, step.OldInput[int](&pulumi.ResourceHookArgs{Type: step.Type, NewInputs: inputs}))
+	for why, c := range map[string]struct {
+		args pulumi.ResourceHookArgs
+		want *int
+	}{
+		"a step":           {pulumi.ResourceHookArgs{Type: step.Type, OldInputs: inputs}, new(3)},
+		"a secret step":    {pulumi.ResourceHookArgs{Type: step.Type, OldInputs: resource.PropertyMap{"input": resource.MakeSecret(inputs["input"])}}, new(3)},
+		"another resource": {pulumi.ResourceHookArgs{Type: "test:index:Machine", OldInputs: inputs}, nil},
+		"a new step":       {pulumi.ResourceHookArgs{Type: step.Type, NewInputs: inputs}, nil},
+	} {
+		old, err := step.OldInput[int](&c.args)
+		require.NoError(t, err, why)
+		assert.Equal(t, c.want, old, why)
+	}
 	assert.Equal(t, []string{"3", "", ""}, []string{step.Text(inputs, "input"), step.Text(inputs, "count"), step.Text(inputs, "absent")})
+}
+
+func TestAnOldInputThatCannotBeReadStopsTheWork(t *testing.T) {
+	var stack mockrun.Stack
+	require.NoError(t, stack.Up(program(keeping("size", "three"))))
+	var j journal
+	require.ErrorContains(t, stack.Up(program(func(run *step.Run) error {
+		_, err := step.New(run, "size", step.Work[int]{Input: 4, Apply: j.note("apply")})
+		return err
+	})), "size cannot be read")
+	assert.Empty(t, j.calls)
 }

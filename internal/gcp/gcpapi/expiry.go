@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -19,19 +20,30 @@ type Expiry struct {
 // EndExpiries lifts a bucket's rules when its Expiry step is deleted. Every run needs it, as the
 // whole site may have left the program.
 func EndExpiries(run *step.Run) {
-	run.OnDelete(func(args *pulumi.ResourceHookArgs) error {
-		old := step.OldInput[Expiry](args)
-		if old == nil || old.Bucket == "" || run.DryRun() {
-			return nil
-		}
-		ctx := run.Context.Context()
-		client, err := Connect(ctx)
-		if err == nil {
-			err = client.Storage.Call(ctx, http.MethodPatch, "b/"+old.Bucket, map[string]any{"lifecycle": nil}, nil)
-		}
-		if err != nil && !errors.Is(err, ErrNotFound) {
-			return fmt.Errorf("removing the rule that expires the backups in %s: %w", old.Bucket, err)
-		}
-		return nil
+	step.Shared(run, func() expiries {
+		watch := expiries{run}
+		run.OnDelete(watch.beforeDelete, "shoal:gcp:BackupStore")
+		return watch
 	})
+}
+
+type expiries struct{ run *step.Run }
+
+func (e expiries) beforeDelete(args *pulumi.ResourceHookArgs) error {
+	if !strings.HasSuffix(args.Name, "/expiry") {
+		return nil
+	}
+	old, err := step.OldInput[Expiry](args)
+	if old == nil || e.run.DryRun() {
+		return err
+	}
+	ctx := e.run.Lifetime()
+	client, err := Connect(ctx)
+	if err == nil {
+		err = client.Storage.Call(ctx, http.MethodPatch, "b/"+old.Bucket, map[string]any{"lifecycle": nil}, nil)
+	}
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return fmt.Errorf("removing the rule that expires the backups in %s: %w", old.Bucket, err)
+	}
+	return nil
 }

@@ -38,6 +38,8 @@ type Access struct {
 	DrainTimeout time.Duration `json:"drainTimeout"`
 }
 
+const joinType = "shoal:openshift:SnoWorkerJoin"
+
 // admitted is the input of the <worker>/joined step of an existing host that has joined.
 const admitted = "admitted"
 
@@ -65,8 +67,8 @@ type Watch struct {
 // WatchOf gives the run's Watch, and starts it on the first call.
 func WatchOf(run *step.Run) *Watch {
 	return step.Shared(run, func() *Watch {
-		watch := &Watch{run: run}
-		run.OnDelete(watch.beforeDelete)
+		watch := &Watch{run: run.Within(joinType)}
+		run.OnDelete(watch.beforeDelete, joinType)
 		return watch
 	})
 }
@@ -75,16 +77,16 @@ func WatchOf(run *step.Run) *Watch {
 func (w *Watch) Use(join string, access pulumi.StringOutput) { w.declared.Store(join, access) }
 
 func (w *Watch) beforeDelete(args *pulumi.ResourceHookArgs) error {
-	claim, isVM := step.OldInput[Claim](args), false
-	if worker, cut := strings.CutSuffix(args.Name, "/vm"); cut && args.Type == vspheresdk.VirtualMachineType {
-		var err error
-		if claim, err = step.LastInput[Claim](w.run.State, worker+"/node"); err != nil {
-			return err
-		}
-		isVM = true
+	var claim *Claim
+	var err error
+	worker, isVM := strings.CutSuffix(args.Name, "/vm")
+	if isVM = isVM && args.Type == vspheresdk.VirtualMachineType; isVM {
+		claim, err = step.LastInput[Claim](w.run.State, worker+"/node")
+	} else if strings.HasSuffix(args.Name, "/node") {
+		claim, err = step.OldInput[Claim](args)
 	}
-	if claim == nil || claim.Join == "" {
-		return nil
+	if claim == nil {
+		return err
 	}
 	return w.remove(*claim, isVM)
 }
@@ -93,7 +95,7 @@ func (w *Watch) beforeDelete(args *pulumi.ResourceHookArgs) error {
 // An existing host has no VM, so its claim does both.
 func (w *Watch) remove(claim Claim, isVM bool) error {
 	queue := &retire.Queue{Run: w.run, Cluster: claim.Join, DrainsOnDestroy: true}
-	access, err := w.access(w.run.Context.Context(), claim.Join)
+	access, err := w.access(w.run.Lifetime(), claim.Join)
 	if err != nil {
 		return queue.WarnInPreview(nil, err)
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 )
 
-// Steps has the inputs of the steps that earlier updates left, by name.
+// Steps has the inputs of the steps that earlier updates left, by name. A component of any package sees them.
 type Steps map[string]any
 
 // Engine is one run of a program.
@@ -48,6 +48,7 @@ func run(t *testing.T, state Steps, preview bool, test func(Engine)) {
 // Delete calls the hook for a resource that is about to be deleted.
 func (e Engine) Delete(token tokens.Type, name string, inputs map[string]any) error {
 	return e.Run.DeleteHook()[0].Callback(&pulumi.ResourceHookArgs{
+		URN:  pulumi.URN(resource.NewURN("dev", "shop", "", token, name)),
 		Type: token, Name: name, ID: pulumi.ID(name), OldInputs: resource.NewPropertyMapFromMap(inputs),
 	})
 }
@@ -60,7 +61,11 @@ func (e Engine) DeleteStep(name string, input any) error {
 // BeginDestroy deletes a step that the program still declares, which is how a destroy shows itself.
 func (e Engine) BeginDestroy() error {
 	const name = "still-declared"
-	if _, err := step.New(e.Run, name, step.Work[string]{}); err != nil {
+	declared, err := step.New(e.Run, name, step.Work[string]{})
+	if err == nil {
+		_, _, err = step.Await[pulumi.ID](e.Run.Lifetime(), declared.ID())
+	}
+	if err != nil {
 		return err
 	}
 	return e.DeleteStep(name, "")
@@ -99,8 +104,10 @@ func (m mocks) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	}
 	resources := map[string]any{}
 	for name, input := range m.state {
-		urn := resource.NewURN("dev", "shop", "", step.Type, name)
-		resources[string(urn)] = map[string]any{"type": step.Type, "outputs": map[string]any{"input": plain.JSON(input)}}
+		for _, owner := range []tokens.Type{"aws", "gcp", "openshift", "tidb", "vsphere"} {
+			urn := resource.NewURN("dev", "shop", "shoal:"+owner+":Component", step.Type, name)
+			resources[string(urn)] = map[string]any{"type": step.Type, "outputs": map[string]any{"input": plain.JSON(input)}}
+		}
 	}
 	return resource.NewPropertyMapFromMap(map[string]any{"outputs": resources}), nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/tokens"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -29,11 +30,14 @@ type engine struct {
 	stack *Stack
 
 	// mutex is never held while a hook runs, as hooks log and wait for other resources.
-	mutex     sync.Mutex
-	state     map[string]Deployed
-	hooks     map[string]*rpc.RegisterResourceHookRequest
-	declared  map[string]bool
-	deleteErr error
+	mutex sync.Mutex
+	state map[string]Deployed
+	hooks map[string]*rpc.RegisterResourceHookRequest
+	// keys has the key in the state of each URN, and taken has those keys.
+	keys     map[string]string
+	taken    map[string]bool
+	declared map[string]bool
+	failures []error
 }
 
 func (*engine) GetDeploymentInfo(context.Context, *emptypb.Empty) (*rpc.DeploymentInfo, error) {
@@ -90,7 +94,27 @@ func (e *engine) Invoke(_ context.Context, request *rpc.ResourceInvokeRequest) (
 }
 
 func (e *engine) urn(request *rpc.RegisterResourceRequest) string {
-	return fmt.Sprintf("urn:pulumi:%s::shop::%s::%s", e.stack.name(), request.Type, request.Name)
+	var parentType tokens.Type
+	if parent := resource.URN(request.Parent); parent != "" && parent.QualifiedType() != resource.RootStackType {
+		parentType = parent.QualifiedType()
+	}
+	return string(resource.NewURN(tokens.QName(e.stack.name()), "shop", parentType, tokens.Type(request.Type), request.Name))
+}
+
+// keyOf gives a resource its place in the state.
+func (e *engine) keyOf(request *rpc.RegisterResourceRequest) string {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	urn := e.urn(request)
+	if key, known := e.keys[urn]; known {
+		return key
+	}
+	key := request.Name
+	for n := 2; e.taken[key]; n++ {
+		key = fmt.Sprintf("%s#%d", request.Name, n)
+	}
+	e.keys[urn], e.taken[key] = key, true
+	return key
 }
 
 func (e *engine) RegisterResource(ctx context.Context, request *rpc.RegisterResourceRequest) (*rpc.RegisterResourceResponse, error) {
@@ -99,7 +123,12 @@ func (e *engine) RegisterResource(ctx context.Context, request *rpc.RegisterReso
 		return response, nil
 	}
 	now, err := e.converge(ctx, request)
-	if err != nil {
+	if err != nil && e.ContinueOnError {
+		e.mutex.Lock()
+		defer e.mutex.Unlock()
+		e.failures, response.Result = append(e.failures, err), rpc.Result_FAIL
+		return response, nil
+	} else if err != nil {
 		return nil, err
 	}
 	response.Id = now.ID
@@ -109,20 +138,24 @@ func (e *engine) RegisterResource(ctx context.Context, request *rpc.RegisterReso
 
 // converge creates or updates a resource. One that is not created in this run has no ID and no outputs.
 func (e *engine) converge(ctx context.Context, request *rpc.RegisterResourceRequest) (Deployed, error) {
-	old, exists := e.stack.State[request.Name]
+	key := e.keyOf(request)
+	old, exists := e.stack.State[key]
 	if e.Destroy {
 		return old, nil
 	}
+	e.mutex.Lock()
+	e.declared[key] = true
+	e.mutex.Unlock()
 	if request.Name == e.Replace {
 		old, exists = Deployed{}, false
 	}
 	inputs, err := plugin.UnmarshalProperties(request.Object, wire)
-	switch {
+	switch hooks := request.GetHooks(); {
 	case err != nil:
 	case !exists:
-		err = e.callHooks(ctx, request.GetHooks().GetBeforeCreate(), old.Request, request, "")
+		err = e.write(ctx, hooks.GetBeforeCreate(), hooks.GetAfterCreate(), old, request)
 	case !inputs.DeepEquals(old.Inputs):
-		err = e.callHooks(ctx, request.GetHooks().GetBeforeUpdate(), old.Request, request, old.ID)
+		err = e.write(ctx, hooks.GetBeforeUpdate(), hooks.GetAfterUpdate(), old, request)
 	}
 	if err != nil {
 		return Deployed{}, err
@@ -130,7 +163,6 @@ func (e *engine) converge(ctx context.Context, request *rpc.RegisterResourceRequ
 
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	e.declared[request.Name] = true
 	if !exists && e.Preview {
 		return Deployed{}, nil
 	}
@@ -144,8 +176,18 @@ func (e *engine) converge(ctx context.Context, request *rpc.RegisterResourceRequ
 			now.Outputs["output"] = old.Outputs["output"]
 		}
 	}
-	e.state[request.Name] = now
+	e.state[key] = now
 	return now, nil
+}
+
+func (e *engine) write(ctx context.Context, before, after []string, old Deployed, request *rpc.RegisterResourceRequest) error {
+	if err := e.callHooks(ctx, before, old.Request, request, old.ID); err != nil {
+		return err
+	}
+	if request.Name == e.Fail {
+		return fmt.Errorf("the provider failed on %s", request.Name)
+	}
+	return e.callHooks(ctx, after, old.Request, request, old.ID)
 }
 
 // SignalAndWaitForShutdown comes when the program has ended well, which is when the engine deletes.
@@ -155,7 +197,10 @@ func (e *engine) SignalAndWaitForShutdown(ctx context.Context, _ *emptypb.Empty)
 			continue
 		}
 		old := e.stack.State[name]
-		if e.deleteErr = e.callHooks(ctx, old.Request.GetHooks().GetBeforeDelete(), old.Request, nil, old.ID); e.deleteErr != nil {
+		if err := e.callHooks(ctx, old.Request.GetHooks().GetBeforeDelete(), old.Request, nil, old.ID); err != nil {
+			if e.failures = append(e.failures, err); e.ContinueOnError {
+				continue
+			}
 			break
 		}
 		if !e.declared[name] {

@@ -3,7 +3,6 @@ package mockrun
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"net"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -13,13 +12,13 @@ import (
 )
 
 // Stack plays as much of Pulumi's engine as steps need. It keeps a state from run to run, and calls
-// before-hooks. Every provider gives its inputs back as outputs. The zero Stack has never been deployed.
+// hooks. Every provider gives its inputs back as outputs. The zero Stack has never been deployed.
 type Stack struct {
 	// Name is "dev" by default. The project is "shop".
 	Name string
 	// Lookup answers the providers' functions.
 	Lookup func(token string, args resource.PropertyMap) (map[string]any, error)
-	// State has the resources by name. A preview leaves it alone.
+	// State has the resources by name, to which a second resource of that name adds #2. A preview leaves it alone.
 	State map[string]Deployed
 	// Warnings are those of the last run.
 	Warnings []string
@@ -42,6 +41,10 @@ type Command struct {
 	Destroy bool
 	// Replace names a resource for `--replace`.
 	Replace string
+	// Fail names a resource that its provider cannot create or update.
+	Fail string
+	// ContinueOnError goes on to the deletions after a failure. Unlike the engine, it skips no dependent.
+	ContinueOnError bool
 }
 
 // Up runs `pulumi up`.
@@ -56,8 +59,11 @@ func (s *Stack) Run(command Command, program pulumi.RunFunc) error {
 	e := &engine{
 		Command: command, stack: s, state: map[string]Deployed{},
 		hooks: map[string]*rpc.RegisterResourceHookRequest{}, declared: map[string]bool{},
+		keys: map[string]string{}, taken: map[string]bool{},
 	}
-	maps.Copy(e.state, s.State)
+	for key, one := range s.State {
+		e.state[key], e.keys[e.urn(one.Request)], e.taken[key] = one, key, true
+	}
 	s.Warnings = nil
 	server := grpc.NewServer(grpc.WaitForHandlers(true))
 	rpc.RegisterResourceMonitorServer(server, e)
@@ -71,7 +77,7 @@ func (s *Stack) Run(command Command, program pulumi.RunFunc) error {
 	if !command.Preview {
 		s.State = e.state
 	}
-	return errors.Join(err, e.deleteErr)
+	return errors.Join(append(e.failures, err)...)
 }
 
 func (s *Stack) name() string { return cmp.Or(s.Name, "dev") }
