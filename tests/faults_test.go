@@ -96,10 +96,14 @@ func (f *faulty) requireWhole() {
 // stopDuringDrain shrinks the application's pool, and stops the update while a budget holds the drain.
 func (f *faulty) stopDuringDrain(signal syscall.Signal, size string) {
 	f.setBudget("web", 0)
-	f.stack.edit(edits{pools + "web.size": size, "sites.west.drainTimeout": "20s"})
-	f.stack.stopUp(signal, func() bool {
+	f.stack.edit(edits{pools + "web.size": size})
+	cordoned := func() bool {
 		return slices.ContainsFunc(f.nodes("web"), func(node corev1.Node) bool { return node.Spec.Unschedulable })
-	})
+	}
+	if said := f.stack.stopUp(signal, cordoned); signal == syscall.SIGINT {
+		assert.Contains(f.stack.t, said, "interrupted while waiting")
+		assert.False(f.stack.t, cordoned(), "an interrupted drain gives its nodes back")
+	}
 	f.setBudget("web", 1)
 }
 
@@ -140,7 +144,7 @@ func TestFaults(t *testing.T) {
 		f.converge(syscall.SIGINT)
 	})
 	s.step("killed during an upgrade", func(*testing.T) {
-		f.stopAt(syscall.SIGKILL, rollGroup, edits{"sites.west.kubernetesVersion": `"1.35"`, "sites.west.drainTimeout": remove})
+		f.stopAt(syscall.SIGKILL, rollGroup, edits{"sites.west.kubernetesVersion": `"1.35"`})
 		f.converge(syscall.SIGKILL)
 	})
 	s.step("a new group finds no capacity", func(t *testing.T) {

@@ -25,12 +25,24 @@ func (s *stack) throughProxy() *fault.Proxy {
 	return proxy
 }
 
-func (s *stack) pulumi(args ...string) {
+func (s *stack) pulumi(args ...string) string {
 	s.t.Helper()
+	output, err := s.tryPulumi(args...)
+	require.NoError(s.t, err, output)
+	return output
+}
+
+func (s *stack) tryPulumi(args ...string) (string, error) {
+	return s.execute("pulumi", append(args, "--non-interactive")...)
+}
+
+// execute runs a command in the stack's folder, and gives all that it printed.
+func (s *stack) execute(name string, args ...string) (string, error) {
 	var output strings.Builder
-	cmd := s.scratch.Command(s.t.Context(), "pulumi", append(args, "--non-interactive")...)
+	cmd := s.scratch.Command(s.t.Context(), name, args...)
 	cmd.Stdout, cmd.Stderr = &output, &output
-	require.NoError(s.t, proc.Run(cmd), output.String())
+	err := proc.Run(cmd)
+	return output.String(), err
 }
 
 func (s *stack) deployment() (deployment apitype.DeploymentV3) {
@@ -50,8 +62,8 @@ func (s *stack) onlyStepsArePending() bool {
 	return !slices.ContainsFunc(s.deployment().PendingOperations, func(one apitype.OperationV2) bool { return one.Resource.Type != "pulumi:index:Stash" })
 }
 
-// stopUp starts an update, and sends it the signal once the moment has come.
-func (s *stack) stopUp(signal syscall.Signal, moment func() bool) {
+// stopUp starts an update, and sends it the signal once the moment has come. It gives what was printed.
+func (s *stack) stopUp(signal syscall.Signal, moment func() bool) string {
 	s.t.Helper()
 	var output strings.Builder
 	cmd := s.scratch.Command(context.WithoutCancel(s.t.Context()), "pulumi", "up", "--yes", "--skip-preview", "--non-interactive")
@@ -63,6 +75,7 @@ func (s *stack) stopUp(signal syscall.Signal, moment func() bool) {
 	eventually(s.t, func(check *assert.CollectT) { assert.True(check, moment(), "the moment did not come") })
 	require.NoError(s.t, cmd.Process.Signal(signal))
 	require.Error(s.t, cmd.Wait(), "the update finished:\n%s", &output)
+	return output.String()
 }
 
 // recoverFromKill takes the steps in docs/recovery.md, up to the plain update that ends them.

@@ -3,10 +3,13 @@
 package tests
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -21,6 +24,18 @@ func TestSoakUpgradeFromEachRelease(t *testing.T) {
 		shipped := slices.Concat(must(fs.Glob(os.DirFS(dir), "Pulumi.*.yaml")), must(fs.Glob(os.DirFS(dir), "examples/stacks/*.yaml")))
 		upgradeAll(t, dir, slices.DeleteFunc(shipped, func(file string) bool { return slices.Contains(onePerPlatform, file) }))
 	})
+}
+
+var seeds = flag.String("seeds", "2,3,4", "the seeds of TestSoakModel, with commas between them")
+
+// TestSoakModel plays many more rounds than TestEveryWayOfRunningPulumi. Its log has each move.
+func TestSoakModel(t *testing.T) {
+	for seed := range strings.SplitSeq(*seeds, ",") {
+		t.Run(seed, func(t *testing.T) {
+			t.Parallel()
+			newModel(t, "model-"+seed).play(must(strconv.ParseUint(seed, 10, 64)), 10)
+		})
+	}
 }
 
 // TestSoakStops stops updates both ways at each call that changes a running site.

@@ -182,8 +182,13 @@ func (s *stack) refused(changes edits, phrases ...string) {
 	for _, phrase := range phrases {
 		require.Contains(s.t, result.said, phrase)
 	}
+	s.restore(before)
+}
+
+// restore goes back to an earlier text of the file.
+func (s *stack) restore(text []byte) {
 	s.file = nil
-	require.NoError(s.t, yaml.Unmarshal(before, &s.file))
+	require.NoError(s.t, yaml.Unmarshal(text, &s.file))
 	s.edit(nil)
 }
 

@@ -29,8 +29,7 @@ func (s *Sandbox) install() error {
 		os.Symlink(s.tools.AWSCLI, filepath.Join(bin, "aws")),
 		os.Symlink(s.tools.GKEAuthPlugin, filepath.Join(bin, "gke-gcloud-auth-plugin")),
 		os.Symlink(filepath.Join(s.tools.CondaBin, "kubectl"), filepath.Join(bin, "kubectl")),
-		// The language host is older than the CLI, and takes the built program only as a flag.
-		s.installPlugin("language-go", toolchain.LanguageVersion, "/bin/sh", "-c", `exec "$0" -binary "$SANDBOX_PROGRAM" "$@"`, s.tools.LanguageHost),
+		s.installPlugin("language-go", toolchain.LanguageVersion, s.tools.LanguageRelay, s.tools.LanguageHost),
 		s.installPlugin("resource-aws", toolchain.AWSVersion, s.tools.Adapter, "aws", s.tools.TerraformAWS),
 		s.installPlugin("resource-gcp", toolchain.GCPVersion, s.tools.Adapter, "gcp", s.tools.TerraformGoogle),
 		s.installPlugin("resource-vsphere", toolchain.VSphereVersion, s.tools.VSpherePlugin, s.upstream),

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -49,13 +50,16 @@ func newSwapped(server *apiserver.Server) *swapped {
 	return s
 }
 
-func (s *swapped) deleteOldShape(engine hookrun.Engine, server *apiserver.Server, cluster string) error {
-	pools := NewPools(engine.Run, Cluster[*twoMachines]{
-		Name: "west", CloudName: "dev-west", ClusterInput: "cluster", GroupInput: "name",
+func (s *swapped) watch(engine hookrun.Engine, server *apiserver.Server, timeout time.Duration) *Pools[*twoMachines] {
+	return NewPools(engine.Run, Cluster[*twoMachines]{
+		Name: "west", CloudName: "dev-west", ClusterInput: "cluster", GroupInput: "name", DrainTimeout: timeout,
 		Kube:  func() (*kubeapi.Client, error) { return server.Client, nil },
 		Cloud: func() (*twoMachines, error) { return &s.cloud, nil },
 	})
-	if err := pools.Declare(nil, "web", Plan{Groups: []string{"new"}, Shape: Shape{Min: 1, Max: 1}, DrainTimeout: "1m"}, 0); err != nil {
+}
+
+func (s *swapped) deleteOldShape(engine hookrun.Engine, server *apiserver.Server, cluster string) error {
+	if err := s.watch(engine, server, 0).Declare(nil, "web", Plan{Groups: []string{"new"}, Shape: Shape{Min: 1, Max: 1}, DrainTimeout: "1m"}, 0); err != nil {
 		return err
 	}
 	return engine.DeleteStep("web/shape-old", shapeInput{cluster, "web", []string{"old"}, "1m"})
@@ -69,6 +73,24 @@ func TestAnOldShapeDrainsRetiredGroupsAndRemovesTheSurplus(t *testing.T) {
 	for name, pod := range pool.pods {
 		assert.Equal(t, name == "busy", pod.Exists(), name)
 	}
+}
+
+func TestARemovedPoolDrainsWithTheClustersPresentTimeout(t *testing.T) {
+	server := apiserver.Use(t)
+	pool := newSwapped(server)
+	hookrun.Update(t, nil, func(engine hookrun.Engine) {
+		pool.watch(engine, server, apiserver.Patience)
+		require.NoError(t, engine.DeleteStep("web/shape-old", shapeInput{"dev-west", "web", []string{"old"}, "1ns"}))
+	})
+	assert.False(t, pool.pods["retired"].Exists())
+}
+
+func TestAShapeThatCannotBeReadIsNotDeleted(t *testing.T) {
+	hookrun.Update(t, nil, func(engine hookrun.Engine) {
+		new(swapped).watch(engine, nil, 0)
+		require.ErrorContains(t, engine.DeleteStep("web/shape-old", "garbled"), "web/shape-old cannot be read")
+		require.NoError(t, engine.DeleteStep("west/crds", "another step's input"))
+	})
 }
 
 func TestAFailedTrimUncordonsTheRetiredGroups(t *testing.T) {

@@ -28,6 +28,8 @@ type Queue struct {
 	// mutex is held for a whole removal, because two at once would move pods to each other's nodes.
 	mutex  sync.Mutex
 	failed bool
+
+	skipping sync.Once
 }
 
 // Removal is a platform's part in taking nodes out.
@@ -46,6 +48,10 @@ type Removal struct {
 // Remove drains the removal's nodes and then cleans up. A preview only warns of what would block the drain.
 func (q *Queue) Remove(removal Removal) error {
 	if q.Run.Destroying() && !q.DrainsOnDestroy {
+		// The program cannot tell a targeted destroy, after which the cluster stays.
+		q.skipping.Do(func() {
+			q.Run.Warnings(nil)("a destroy deletes the nodes of " + q.Cluster + " without a drain; to take a pool out of a cluster that stays, remove the pool and run `pulumi up` instead")
+		})
 		return nil
 	}
 	if q.Run.DryRun() {

@@ -137,9 +137,12 @@ func TestADestroyDrainsOnlyAClusterThatStays(t *testing.T) {
 	hookrun.Update(t, nil, func(engine hookrun.Engine) {
 		var cleaned []string
 		require.NoError(t, engine.BeginDestroy())
-		require.NoError(t, (&Queue{Run: engine.Run}).Remove(removal(server, "a", &cleaned)))
+		skipping := &Queue{Run: engine.Run, Cluster: "west"}
+		require.NoError(t, errors.Join(skipping.Remove(removal(server, "a", &cleaned)), skipping.Remove(removal(server, "a", &cleaned))))
 		assert.True(t, pod.Exists())
 		assert.Empty(t, cleaned)
+		require.Len(t, engine.Warnings(), 1)
+		assert.Contains(t, engine.Warnings()[0], "deletes the nodes of west without a drain")
 
 		require.NoError(t, (&Queue{Run: engine.Run, DrainsOnDestroy: true}).Remove(removal(server, "a", &cleaned)))
 		assert.False(t, pod.Exists())

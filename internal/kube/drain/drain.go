@@ -58,10 +58,11 @@ func (d Drainer) drain(ctx context.Context, nodes []corev1.Node) error {
 	}
 	for _, node := range nodes {
 		d.Progress("draining " + node.Name)
-		if err := d.HandOverLeaders(ctx, []corev1.Node{node}, d.Timeout); err != nil {
-			return err
+		err := d.HandOverLeaders(ctx, []corev1.Node{node}, d.Timeout)
+		if err == nil {
+			err = wait.Until(ctx, d.Timeout, d.Progress, func(ctx context.Context) error { return d.evictAll(ctx, node.Name) })
 		}
-		if err := wait.Until(ctx, d.Timeout, d.Progress, func(ctx context.Context) error { return d.evictAll(ctx, node.Name) }); err != nil {
+		if err != nil {
 			return fmt.Errorf("draining %s: %w", node.Name, errors.Join(err, d.keepLeaders(context.WithoutCancel(ctx), node)))
 		}
 	}

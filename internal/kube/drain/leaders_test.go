@@ -115,6 +115,7 @@ func TestACancelledHandOverEvictsNothing(t *testing.T) {
 	assert.ErrorContains(t, d.Drain(ctx, listed(db.nodes[0])), "canceled")
 	assert.True(t, db.stores[0].Exists())
 	assert.Empty(t, db.Cordoned())
+	assert.Empty(t, annotations(db.stores[0]), "the store takes leaders again")
 }
 
 func TestAStoreThatCannotBeEvictedTakesLeadersAgain(t *testing.T) {

@@ -68,3 +68,15 @@ func Slow(each time.Duration, actions map[string]time.Duration) Rule {
 		pass(w)
 	}
 }
+
+// Denied answers calls of one action as AWS does when a policy forbids them. Clients do not retry that.
+func Denied(action string) Rule {
+	return func(w http.ResponseWriter, call Call, pass func(http.ResponseWriter)) {
+		if !call.Is(action) {
+			pass(w)
+			return
+		}
+		w.Header().Set("X-Amzn-Errortype", "AccessDeniedException")
+		http.Error(w, `{"message":"a service control policy forbids this"}`, http.StatusForbidden)
+	}
+}

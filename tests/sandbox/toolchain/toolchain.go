@@ -43,6 +43,7 @@ type Tools struct {
 	Pulumi, LanguageHost, Bridge, KubernetesPlugin string
 	TerraformAWS, TerraformGoogle                  string
 	Adapter, AWSCLI, GKEAuthPlugin, VSpherePlugin  string
+	LanguageRelay                                  string
 }
 
 // Installer makes the tools of the project in Root, and says on Log what takes long.
@@ -85,7 +86,9 @@ func (in Installer) All(ctx context.Context) (Tools, error) {
 			return tools, err
 		}
 	}
-	for name, path := range map[string]*string{"adapter": &tools.Adapter, "aws": &tools.AWSCLI, "gke-gcloud-auth-plugin": &tools.GKEAuthPlugin, "vsphere": &tools.VSpherePlugin} {
+	for name, path := range map[string]*string{
+		"adapter": &tools.Adapter, "aws": &tools.AWSCLI, "gke-gcloud-auth-plugin": &tools.GKEAuthPlugin, "language": &tools.LanguageRelay, "vsphere": &tools.VSpherePlugin,
+	} {
 		if *path, err = in.Program(ctx, filepath.Join(in.Root, "tests/sandbox/cmd", name)); err != nil {
 			return tools, err
 		}
