@@ -101,7 +101,7 @@ func (f *faulty) stopDuringDrain(signal syscall.Signal, size string) {
 		return slices.ContainsFunc(f.nodes("web"), func(node corev1.Node) bool { return node.Spec.Unschedulable })
 	}
 	if said := f.stack.stopUp(signal, cordoned); signal == syscall.SIGINT {
-		assert.Contains(f.stack.t, said, "interrupted while waiting")
+		assert.Contains(f.stack.t, said, "gave up when interrupted")
 		assert.False(f.stack.t, cordoned(), "an interrupted drain gives its nodes back")
 	}
 	f.setBudget("web", 1)

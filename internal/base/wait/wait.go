@@ -51,7 +51,7 @@ func Until(ctx context.Context, timeout time.Duration, report Report, check func
 		select {
 		case <-ctx.Done():
 			if errors.Is(ctx.Err(), context.Canceled) {
-				return fmt.Errorf("interrupted while waiting: %w", blocker)
+				return fmt.Errorf("gave up when interrupted: %w", blocker)
 			}
 			return fmt.Errorf("gave up after %s: %w", time.Since(start).Round(time.Second), blocker)
 		case <-time.After(pause):
