@@ -9,14 +9,19 @@ import (
 	"github.com/shoal-iac/shoal/internal/change"
 )
 
-// CompareContents judges the edits to a site's operator, pools and databases. comparePool gives the
-// platform's verdicts on a pool that stays. limits has its refusals of what the pools need together.
-func CompareContents(was, now Site, comparePool func(old, now Pool) []change.Change, limits ...change.Change) []change.Change {
+// CompareContents judges the edits to a site's operator, pools and databases. limits has the
+// platform's refusals of what the pools need together.
+func CompareContents(was, now Site, limits ...change.Change) []change.Change {
+	return compareContents(was, now, was.nodeSources(), limits)
+}
+
+// compareContents takes what the running nodes were made from, by pool.
+func compareContents(was, now Site, sources map[string]string, limits []change.Change) []change.Change {
 	var changes []change.Change
 	if len(was.TidbClusters) > 0 {
 		changes = tidbspec.OperatorImpact().Compare(now.Path.Field("tidbOperator"), was.TidbOperator, now.TidbOperator)
 	}
-	changes = slices.Concat(changes, comparePools(was.Pools(), now.Pools(), comparePool), limits)
+	changes = slices.Concat(changes, comparePools(was, now, sources), limits)
 	for _, name := range plain.Keys(was.TidbClusters, now.TidbClusters) {
 		before, existed := was.TidbClusters[name]
 		after, exists := now.TidbClusters[name]

@@ -8,8 +8,9 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
-func comparePools(old, now map[string]Pool, comparePool func(old, now Pool) []change.Change) []change.Change {
+func comparePools(was, wanted Site, sources map[string]string) []change.Change {
 	var changes []change.Change
+	old, now, newSources := was.Pools(), wanted.Pools(), wanted.nodeSources()
 	for _, name := range plain.Keys(old, now) {
 		before, existed := old[name]
 		after, exists := now[name]
@@ -23,42 +24,11 @@ func comparePools(old, now map[string]Pool, comparePool func(old, now Pool) []ch
 		case !existed && !after.Dedicated:
 			changes = append(changes, change.Is(change.Create, "a new pool").At(after.Path))
 		case existed:
-			changes = append(changes, forTenants(comparePool(before, after), before, after)...)
+			edits := wanted.Platform.ComparePool(wanted, before, after)
+			changes = append(changes, forTenants(edits, before, after, sources[name] != newSources[name])...)
 		}
 	}
 	return changes
-}
-
-// forTenants corrects the verdicts on a pool for the database pods that run on it.
-func forTenants(changes []change.Change, old, now Pool) []change.Change {
-	// Nodes change before pods do, so the pods as they are must fit the new nodes.
-	sized := now
-	sized.Size, sized.Autoscale = old.Size, old.Autoscale
-	_, misfitAlready := old.FirstUnschedulable(old.Tenants)
-	tenant, misfits := sized.FirstUnschedulable(old.Tenants)
-	for i, one := range changes {
-		retypes := one.Path == now.Path.Field("instanceType") || one.Path == now.Path.Field("fallbackTypes")
-		if retypes && misfits && !misfitAlready && one.Impact != change.Refused {
-			changes[i].Verdict = change.Is(change.Refused, "nodes are replaced before pods are resized, and the running pods would not fit the new nodes; first lower %s and run `pulumi up`", tenant.Path.Field("resources"))
-		}
-		if one.Path == now.Path.Field("taints") && one.Impact != change.Refused && len(old.Tenants) > 0 {
-			changes[i] = retolerating(old.Tenants, one.Path)
-		}
-	}
-	if now.Dedicated { // The size is the part's replicas, which has its own verdict.
-		changes = slices.DeleteFunc(changes, func(one change.Change) bool { return one.Path == now.Path.Field("size") })
-	}
-	return changes
-}
-
-// retolerating is an edit to a shared pool's taints, which its tenants' pods must tolerate.
-func retolerating(tenants []PlacedPart, at problem.Path) change.Change {
-	pods := 0
-	for _, tenant := range tenants {
-		pods += tenant.Replicas()
-	}
-	verdict := change.Is(change.Rolling, "running nodes get the taints, and the databases' pods there restart in turn to tolerate them")
-	return change.Counted([]change.Change{verdict.At(at)}, pods, "pod")[0]
 }
 
 // refuseStranding overrules a move to another pool that would leave a volume without a node.

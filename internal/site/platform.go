@@ -20,6 +20,8 @@ type Platform interface {
 	Validate(s Site, problems *problem.List)
 	// CompareVersion judges a new Kubernetes version. The zero verdict means an ordinary upgrade.
 	CompareVersion(was, now Site) change.Verdict
+	// ComparePool judges the edits to a pool that stays, whatever runs on it. s is the site as it will be.
+	ComparePool(s Site, old, now Pool) []change.Change
 	// Compare judges all other edits of a site that stays on this platform. A platform with pools
 	// calls [CompareContents].
 	Compare(was, now Site) []change.Change
@@ -41,6 +43,11 @@ type Facts struct {
 	SystemPool string
 	// Dedicate completes the pool of a role's own nodes. It may be nil.
 	Dedicate func(pool *nodespec.Assigned, role tidbspec.Role)
+	// NodeSource sums up the block's settings that a pool's nodes are made from. When it changes, the
+	// nodes are replaced. It may be nil.
+	NodeSource func(nodespec.Pool) string
+	// TaintsLast says that an update replaces a pool's nodes before it changes their taints.
+	TaintsLast bool
 }
 
 // Capacity is what a pool's nodes offer to pods.

@@ -64,6 +64,17 @@ func (s Site) Pools() map[string]Pool {
 	return pools
 }
 
+// nodeSources has the platform's NodeSource of each pool.
+func (s Site) nodeSources() map[string]string {
+	sources := map[string]string{}
+	if source := s.Platform.Facts().NodeSource; source != nil {
+		for name, pool := range s.Pools() {
+			sources[name] = source(pool.Pool)
+		}
+	}
+	return sources
+}
+
 func dedicatedPool(on Platform, database string, part tidbspec.Part) nodespec.Assigned {
 	owner := database + "-" + string(part.Role)
 	pool := nodespec.Assigned{

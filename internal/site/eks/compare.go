@@ -30,10 +30,12 @@ func (p platform) Compare(was, now site.Site) []change.Change {
 	limits := append(p.refusePeak(now.Path, before, after), refuseOldImages(before, after, now.KubernetesVersion)...)
 	return slices.Concat(
 		awsspec.SiteImpact().Compare(now.BlockPath(), was.Platform.(platform).block, p.block),
-		site.CompareContents(was, now, func(old, pool site.Pool) []change.Change {
-			return onEKS(pool).Compare(pool.Path, onEKS(old), now.KubernetesVersion)
-		}, limits...),
+		site.CompareContents(was, now, limits...),
 	)
+}
+
+func (platform) ComparePool(s site.Site, old, now site.Pool) []change.Change {
+	return onEKS(now).Compare(now.Path, onEKS(old), s.KubernetesVersion)
 }
 
 // refusePeak stops an edit that passes the quota only while it is under way.

@@ -25,6 +25,7 @@ func (p platform) Facts() site.Facts {
 	return site.Facts{
 		Key: Key, Identity: p.block.Identity(), Impact: impact, OwnsCluster: true,
 		Zones: p.block.Zones, SystemPool: "{instanceType: m7i.xlarge, size: 3}", Dedicate: dedicate,
+		TaintsLast: true, // The provider updates a group's version before its taints.
 	}
 }
 

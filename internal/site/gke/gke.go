@@ -65,8 +65,10 @@ func (platform) CompareVersion(was, now site.Site) change.Verdict {
 func (p platform) Compare(was, now site.Site) []change.Change {
 	return slices.Concat(
 		gcpspec.SiteImpact().Compare(now.BlockPath(), was.Platform.(platform).block, p.block),
-		site.CompareContents(was, now, func(old, pool site.Pool) []change.Change {
-			return gcpspec.Pool(pool.Assigned).Compare(pool.Path, gcpspec.Pool(old.Assigned))
-		}),
+		site.CompareContents(was, now),
 	)
+}
+
+func (platform) ComparePool(_ site.Site, old, now site.Pool) []change.Change {
+	return gcpspec.Pool(now.Assigned).Compare(now.Path, gcpspec.Pool(old.Assigned))
 }

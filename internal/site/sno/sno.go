@@ -58,6 +58,8 @@ func (platform) DefaultMachine(_ site.Site, machine nodespec.Machine, _ tidbspec
 	return machine
 }
 
+func (platform) ComparePool(_ site.Site, _, _ site.Pool) []change.Change { return nil }
+
 func (platform) DefaultDatabase(*tidbspec.Cluster)            {}
 func (platform) Capacity(nodespec.Pool) site.Capacity         { return site.Capacity{} }
 func (platform) CompareVersion(_, _ site.Site) change.Verdict { return change.Verdict{} }

@@ -18,10 +18,12 @@ func (p platform) Compare(was, now site.Site) []change.Change {
 	return slices.Concat(
 		p.compareBlock(was, now),
 		p.refuseHeldAddresses(was, now),
-		site.CompareContents(was, now, func(old, pool site.Pool) []change.Change {
-			return poolimpact.Compare(vspherespec.PoolImpact(), pool.Path, old.Assigned, pool.Assigned)
-		}, p.refusePeak(now.Path, was.Pools(), now.Pools())...),
+		site.CompareContents(was, now, p.refusePeak(now.Path, was.Pools(), now.Pools())...),
 	)
+}
+
+func (platform) ComparePool(_ site.Site, old, now site.Pool) []change.Change {
+	return poolimpact.Compare(vspherespec.PoolImpact(), now.Path, old.Assigned, now.Assigned)
 }
 
 func (p platform) compareBlock(was, now site.Site) []change.Change {

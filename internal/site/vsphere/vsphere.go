@@ -3,10 +3,12 @@ package vsphere
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/base/names"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
@@ -27,7 +29,19 @@ func (p platform) Facts() site.Facts {
 		secrets = append(secrets, site.S3AccessKey, site.S3SecretKey)
 	}
 	// The identity never changes, because the edits that would rebuild a site are refused.
-	return site.Facts{Key: Key, Identity: Key, Impact: impact, Secrets: secrets, OwnsCluster: true, SystemPool: "{size: 2, cpus: 4, memory: 16Gi}"}
+	return site.Facts{
+		Key: Key, Identity: Key, Impact: impact, Secrets: secrets, OwnsCluster: true,
+		SystemPool: "{size: 2, cpus: 4, memory: 16Gi}", NodeSource: p.nodeSource,
+	}
+}
+
+func (p platform) nodeSource(pool nodespec.Pool) string {
+	block := p.block
+	settings := []any{block.Datastore, block.Template, block.Release(block.Template), block.Bootstrap, strings.Join(block.SSHAuthorizedKeys, "\n")}
+	if len(pool.Addresses) > 0 {
+		settings = append(settings, block.Subnet)
+	}
+	return names.Hash(settings...)
 }
 
 func impact() []change.Entry { return vspherespec.SiteImpact().Entries() }
