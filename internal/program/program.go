@@ -12,7 +12,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/provision"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 )
@@ -69,7 +68,6 @@ func Deploy(ctx *pulumi.Context, config stackfile.Config) error {
 			run.Progress(nil)(one.String())
 		}
 	}
-	provision.TrustSpecs(run)
 	edits.MarkReviewed(run)
 	run.Own(step.WholeStack{SiteOf: siteOf, Protected: protection(file)})
 	exports := newOutputs()

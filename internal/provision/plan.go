@@ -6,19 +6,10 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/site"
 )
-
-// origin says where the specs of one run come from.
-type origin struct{ stackFile bool }
-
-func originOf(run *step.Run) *origin { return step.Shared(run, func() *origin { return &origin{} }) }
-
-// TrustSpecs says that the run's databases come from a stack file, which has defaulted and checked
-// them. Checking them again would repeat each warning, under a path that the file does not have.
-func TrustSpecs(run *step.Run) { originOf(run).stackFile = true }
 
 // plan gives a site with the caller's pools and the one database, defaulted and checked.
 func (c Cluster) plan(name string, spec tidbspec.Cluster) (site.Site, error) {
@@ -28,7 +19,8 @@ func (c Cluster) plan(name string, spec tidbspec.Cluster) (site.Site, error) {
 			planned.NodePools[pool.label()] = pool.Spec
 		}
 	}
-	if originOf(c.Run).stackFile {
+	// A stack file has done both. Checking again would repeat each warning, under a path that the file does not have.
+	if edits.Reviewed(c.Run.Context) {
 		planned.TidbClusters = map[string]tidbspec.Cluster{name: spec}
 		return planned, nil
 	}

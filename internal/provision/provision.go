@@ -56,6 +56,10 @@ func (c Cluster) Database(name string, spec tidbspec.Cluster) (args tidb.TidbClu
 	if err != nil {
 		return args, nil, err
 	}
+	keep, err := c.review(planned, name)
+	if err != nil {
+		return args, nil, err
+	}
 	spec, pools := planned.TidbClusters[name], planned.Pools()
 	args = tidb.TidbClusterArgs{Name: name, Spec: spec.Portable(), Placements: map[tidbspec.Role]tidbspec.Placement{}}
 	for _, part := range spec.Parts() {
@@ -67,10 +71,12 @@ func (c Cluster) Database(name string, spec tidbspec.Cluster) (args tidb.TidbClu
 	}
 	if spec.Backup != nil || spec.Restore != nil {
 		var provider pulumi.Resource
-		args.Store, provider, err = c.objectStore(name, spec)
+		if args.Store, provider, err = c.objectStore(name, spec); err != nil {
+			return args, nil, err
+		}
 		needs = append(needs, provider)
 	}
-	return args, needs, err
+	return args, needs, keep(needs...)
 }
 
 // pool finds a shared pool, and makes a dedicated one unless the caller has made it under its own name.

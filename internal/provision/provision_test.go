@@ -11,6 +11,7 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/provision"
 	"github.com/shoal-iac/shoal/internal/site/backups"
@@ -26,9 +27,17 @@ type component struct {
 
 var plane = &component{name: "west"}
 
-func pool(name, label string) provision.Pool {
+func declared(run *step.Run, name string) *component {
+	made := &component{name: name}
+	if err := run.RegisterComponentResource("test:index:Component", name, made); err != nil {
+		panic(err)
+	}
+	return made
+}
+
+func pool(run *step.Run, name, label string) provision.Pool {
 	return provision.Pool{
-		Component: &component{name: name}, Plane: plane, Name: name,
+		Component: declared(run, name), Plane: plane, Name: name,
 		Spec:      nodespec.Pool{Size: new(3), Zonal: true, Machine: nodespec.Machine{InstanceType: "r7i.4xlarge"}},
 		Placement: tidbspec.Placement{NodeSelector: map[string]string{nodespec.PoolLabel: label}},
 	}
@@ -49,18 +58,18 @@ func provide(t *testing.T, edit func(*provision.Cluster, *tidbspec.Cluster)) (go
 		run, err := step.Begin(ctx)
 		require.NoError(t, err)
 		cluster := provision.Cluster{
-			Run: run, Plane: plane, Name: "west", KubernetesVersion: "1.35", Pools: []provision.Pool{pool("any-name", "data")},
+			Run: run, Plane: plane, Name: "west", KubernetesVersion: "1.35", Pools: []provision.Pool{pool(run, "any-name", "data")},
 			Platform: eks.New(awsspec.Block{Account: awsspec.Account{Region: "us-west-2"}, Zones: []string{"us-west-2a", "us-west-2b", "us-west-2c"}}.Defaulted()),
 			NewPool: func(name, label string, _ nodespec.Assigned) (provision.Pool, error) {
 				got.pools = append(got.pools, name)
-				return pool(name, label), nil
+				return pool(run, name, label), nil
 			},
 			StorageClass: func(name, class string, _ tidbspec.Part) (string, []pulumi.Resource, error) {
-				return class, []pulumi.Resource{&component{name: "class " + name}}, nil
+				return class, []pulumi.Resource{declared(run, "class "+name)}, nil
 			},
 			ObjectStore: func(name string, needs backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
 				got.store = needs
-				return &tidb.ObjectStore{}, &component{name: "store " + name}, nil
+				return &tidb.ObjectStore{}, declared(run, "store "+name), nil
 			},
 		}
 		spec := tidbspec.Cluster{Version: "v8.5.7"}
@@ -79,7 +88,7 @@ func provide(t *testing.T, edit func(*provision.Cluster, *tidbspec.Cluster)) (go
 
 func TestADatabaseWaitsForAllThatItUses(t *testing.T) {
 	got := provide(t, func(c *provision.Cluster, spec *tidbspec.Cluster) {
-		c.Pools = append(c.Pools, pool("unused", "apps"))
+		c.Pools = append(c.Pools, pool(c.Run, "unused", "apps"))
 		spec.PD.Storage.Class, spec.Backup = "ours", &tidbspec.Backup{}
 	})
 	require.NoError(t, got.err)
@@ -91,7 +100,9 @@ func TestADatabaseWaitsForAllThatItUses(t *testing.T) {
 
 func TestADedicatedPoolIsMadeUnlessTheCallerMadeThatVeryOne(t *testing.T) {
 	for given, made := range map[string][]string{"west.orders.tikv": nil, "only-its-label-matches": {"west.orders.tikv"}} {
-		got := provide(t, func(c *provision.Cluster, _ *tidbspec.Cluster) { c.Pools = append(c.Pools, pool(given, "orders.tikv")) })
+		got := provide(t, func(c *provision.Cluster, _ *tidbspec.Cluster) {
+			c.Pools = append(c.Pools, pool(c.Run, given, "orders.tikv"))
+		})
 		require.NoError(t, got.err)
 		assert.Equal(t, made, got.pools, given)
 		assert.Contains(t, got.needs, "west.orders.tikv")
@@ -122,7 +133,7 @@ func TestAStackFilesWarningsAreNotRepeated(t *testing.T) {
 
 	fromFile := provide(t, func(c *provision.Cluster, spec *tidbspec.Cluster) {
 		unknownSize(c, spec)
-		provision.TrustSpecs(c.Run)
+		edits.MarkReviewed(c.Run)
 	})
 	require.NoError(t, fromFile.err)
 	assert.Empty(t, fromFile.warnings)

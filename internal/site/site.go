@@ -31,6 +31,9 @@ type Site struct {
 	// Path begins the path of each problem and verdict. It is empty outside a stack file, where
 	// paths name the arguments of Provision.
 	Path problem.Path
+
+	// subject is the database that Provision was called for, where the site has others too.
+	subject string
 }
 
 // BlockPath is the path of the platform's block.
@@ -49,7 +52,7 @@ func (s Site) PoolPath(name string) problem.Path {
 
 // DatabasePath is the path of a database.
 func (s Site) DatabasePath(name string) problem.Path {
-	if s.Path == "" {
+	if s.Path == "" && (s.subject == "" || s.subject == name) {
 		return "Spec"
 	}
 	return s.Path.Field("tidbClusters").Key(name)

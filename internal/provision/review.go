@@ -1,0 +1,133 @@
+package provision
+
+import (
+	"fmt"
+	"maps"
+	"sync"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/tidb"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/site"
+)
+
+// token is in the name of the step that stores a database's spec.
+const token = "shoal:tidb:Provision"
+
+// tenants has the databases that this run has provided for on one cluster, as they run and as they will.
+// Each is judged beside those before it, so the last one on a pool is judged beside them all.
+type tenants struct {
+	mutex    sync.Mutex
+	old, now map[string]site.Provided
+	// given has the verdicts so far, as the databases on a pool share those on the pool.
+	given map[change.Change]bool
+}
+
+type clusters struct{ sync.Map }
+
+func (c Cluster) tenants() *tenants {
+	all := step.Shared(c.Run, func() *clusters { return &clusters{} })
+	found, _ := all.LoadOrStore(c.Plane, &tenants{old: map[string]site.Provided{}, now: map[string]site.Provided{}, given: map[change.Change]bool{}})
+	return found.(*tenants)
+}
+
+// review gives the verdicts that span a database and its pools, where no stack file has given them.
+// keep stores the spec once the resources have landed.
+func (c Cluster) review(planned site.Site, name string) (keep func(after ...pulumi.Resource) error, err error) {
+	if edits.Reviewed(c.Run.Context) {
+		return func(...pulumi.Resource) error { return nil }, nil
+	}
+	state, err := step.ReadState(c.Run.Context)
+	if err != nil {
+		return nil, err
+	}
+	known, running := c.tenants(), runningParts(state, name)
+	known.mutex.Lock()
+	defer known.mutex.Unlock()
+	old, now := maps.Clone(known.old), maps.Clone(known.now)
+	if now[name] = planned.Provided(name); len(running) > 0 {
+		old[name] = now[name] // Until a stored spec says otherwise.
+	}
+	guard, err := edits.Review(c.Run.Context, edits.Subject[site.Provided]{
+		Token: token, Name: c.Name + "." + name, Spec: now[name],
+		Compare: func(stored, wanted site.Provided) []change.Change {
+			if len(running) == 0 {
+				return nil
+			}
+			old[name] = asItRuns(stored, wanted, running)
+			return known.unheard(planned.CompareProvided(name, old, now))
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := c.refuseCrowding(planned, name, old, now); err != nil {
+		return nil, err
+	}
+	known.old, known.now = old, now
+	return func(after ...pulumi.Resource) error { return guard.Keep(nil, after...) }, nil
+}
+
+func (t *tenants) unheard(changes []change.Change) []change.Change {
+	var unheard []change.Change
+	for _, one := range changes {
+		if ofPool := !one.Path.Within("Spec"); !ofPool || !t.given[one] {
+			unheard, t.given[one] = append(unheard, one), true
+		}
+	}
+	return unheard
+}
+
+// refuseCrowding only warns of databases that were too many for their pool already.
+func (c Cluster) refuseCrowding(planned site.Site, name string, old, now map[string]site.Provided) error {
+	problems := planned.Crowding(name, now)
+	if problems.Err() == nil {
+		return nil
+	}
+	if planned.Crowding(name, old).Err() == nil {
+		return fmt.Errorf("the database %q on %s has invalid arguments:\n%w", name, c.Name, problems.Err())
+	}
+	for _, one := range problems.Errors {
+		c.Run.Warnings(nil)(c.Name + "." + name + ": " + one.String())
+	}
+	return nil
+}
+
+// runningParts has the parts of a database that Kubernetes has accepted. The program chooses the
+// component's name, so its objects are found by their namespace.
+func runningParts(state step.State, name string) map[tidbspec.Role]bool {
+	parts := map[tidbspec.Role]bool{}
+	isOwn := func(object map[string]any) bool {
+		return plain.At(object, "metadata", "namespace") == tidb.Namespace(name)
+	}
+	for _, object := range state["kubernetes:pingcap.com/v1alpha1:TidbCluster"] {
+		if sections, _ := object["spec"].(map[string]any); isOwn(object) {
+			for key := range sections {
+				parts[tidbspec.Role(key)] = true
+			}
+		}
+	}
+	for _, object := range state["kubernetes:pingcap.com/v1alpha1:TidbMonitor"] {
+		if isOwn(object) {
+			parts[tidbspec.Monitor] = true
+		}
+	}
+	return parts
+}
+
+// asItRuns lets a part that never reached Kubernetes take any pool and any kind of volume.
+// The spec is stored ahead of the database, which Provision does not declare.
+func asItRuns(stored, wanted site.Provided, running map[tidbspec.Role]bool) site.Provided {
+	old := plain.Clone(stored)
+	for _, part := range old.Database.Parts() {
+		if now, kept := wanted.Database.Part(part.Role); kept && !running[part.Role] {
+			*part.Workload = *now.Workload
+		}
+	}
+	return old
+}
