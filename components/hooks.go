@@ -4,19 +4,21 @@ package components
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/shoal-iac/shoal/internal/deploy/installed"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
 )
 
-// RegisterHooks registers the hooks that run when a component is deleted. They drain its nodes, and stop its
-// backups from expiring. Call it first in every run. Pulumi needs the hooks for components that the program no
-// longer declares.
+// RegisterHooks registers the hooks that run when a component is deleted. They drain its nodes, stop its
+// backups from expiring, and keep an operator that others need. Call it first in every run. Pulumi needs the hooks
+// for components that the program no longer declares.
 func RegisterHooks(ctx *pulumi.Context) error {
 	run, err := step.Begin(ctx)
 	if err == nil {
 		gcpapi.EndExpiries(run)
 		snojoin.WatchOf(run)
+		installed.Watch(run)
 	}
 	return err
 }

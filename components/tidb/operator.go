@@ -4,21 +4,20 @@ package tidb
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
+	"github.com/shoal-iac/shoal/internal/deploy/installed"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
-	"github.com/shoal-iac/shoal/internal/kube/manifest"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -33,7 +32,7 @@ type OperatorArgs struct {
 	// Spec sets the versions, and the image registry.
 	Spec tidbspec.Operator
 	// CertManager also installs cert-manager. A database with TLS needs cert-manager, so set this unless the cluster
-	// already has it.
+	// already has it. If you turn it off again, cert-manager stays for as long as other Certificates need it.
 	CertManager bool
 	// ChartRepository is a Helm repository to install every chart from. By default, each chart comes from its
 	// publisher.
@@ -44,9 +43,20 @@ type OperatorArgs struct {
 }
 
 // Operator is TiDB Operator. A Kubernetes cluster needs one, which runs all of its databases.
+//
+// Shoal refuses to install it in a cluster that has one already, and to uninstall it while someone else's database
+// needs it. To remove the component and leave the operator installed, first deploy it with [pulumi.RetainOnDelete].
 type Operator struct {
 	pulumi.ResourceState
 
+	// Release is the operator's Helm release.
+	Release *helm.Release
+	// CertManager is cert-manager's Helm release. It is nil if this component does not install cert-manager.
+	CertManager *helm.Release
+
+	run      *step.Run
+	name     string
+	args     OperatorArgs
 	provider *kubernetes.Provider
 	kube     kubeapi.Connection
 	// release leaves out cert-manager, so that databases without TLS do not depend on it.
@@ -55,63 +65,115 @@ type Operator struct {
 
 // NewOperator installs the operator's CRDs, and then its chart.
 func NewOperator(ctx *pulumi.Context, name string, args OperatorArgs, opts ...pulumi.ResourceOption) (*Operator, error) {
-	spec := args.Spec.Defaulted()
+	args.Spec = args.Spec.Defaulted()
 	var problems problem.List
-	spec.Validate("", &problems)
+	args.Spec.Validate("", &problems)
 	if args.Provider == nil || args.Kubeconfig == nil {
 		problems.Add("", "needs a Provider and its Kubeconfig")
 	} else {
 		opts = append(opts, pulumi.Providers(args.Provider), step.After(args.Provider))
 	}
-	o := &Operator{provider: args.Provider, kube: kubeobject.Connect(ctx.Context(), args.Kubeconfig)}
-	run, err := step.Component(ctx, "shoal:tidb:Operator", name, o, &problems, opts...)
+	state, err := step.ReadState(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defined, err := o.define(run, name, strings.ReplaceAll(cmp.Or(args.CRDs, upstreamCRDs), "{version}", spec.Version))
+	past, err := installed.Read(state, name)
 	if err != nil {
 		return nil, err
 	}
-	image := func(name string) pulumi.String {
-		return pulumi.String(path.Join(spec.ImageRegistry, "pingcap", name) + ":" + spec.Version)
-	}
-	o.release, err = kubeobject.Chart{
-		Name: "tidb-operator", Version: spec.Version, Namespace: "tidb-admin", Home: "https://charts.pingcap.com", Mirror: args.ChartRepository,
-		Values: pulumi.Map{"operatorImage": image("tidb-operator"), "tidbBackupManagerImage": image("tidb-backup-manager")},
-	}.Install(ctx, name, pulumi.Parent(o), step.After(defined))
+	guard, err := edits.Review(ctx, edits.Subject[tidbspec.Operator]{
+		Token: installed.OperatorType, Name: name, Spec: args.Spec,
+		Compare: func(old, now tidbspec.Operator) []change.Change {
+			if problems.Err() != nil { // A malformed version would look like an older one.
+				return nil
+			}
+			old.Version = past.Operator.From(old.Version, now.Version)
+			old.CertManagerVersion = past.CertManager.From(old.CertManagerVersion, now.CertManagerVersion)
+			return tidbspec.OperatorImpact().Compare("", old, now)
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
-	if args.CertManager {
-		if o.certManager, err = certManagerChart(spec, args.ChartRepository).Install(ctx, name, pulumi.Parent(o)); err != nil {
-			return nil, err
-		}
+	o := &Operator{name: name, args: args, provider: args.Provider, kube: kubeobject.Connect(step.Lifetime(ctx), args.Kubeconfig)}
+	if o.run, err = step.Component(ctx, installed.OperatorType, name, o, &problems, opts...); err != nil {
+		return nil, err
+	}
+	given, err := pulumi.NewResourceOptions(opts...)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.build(past, given.RetainOnDelete); err != nil {
+		return nil, err
+	}
+	if err := guard.Keep(o); err != nil {
+		return nil, err
 	}
 	return o, ctx.RegisterResourceOutputs(o, pulumi.Map{})
 }
 
-func (o *Operator) define(run *step.Run, name, address string) (pulumi.Resource, error) {
-	fetch := sync.OnceValues(func() ([]unstructured.Unstructured, error) { return manifest.FetchCRDs(run.Context.Context(), address) })
-	return step.New(run, name+"/crds", step.Work[string]{
-		Input: address,
-		Check: func(context.Context, *string) error {
-			if _, err := fetch(); err != nil {
-				return fmt.Errorf("the operator's CRDs cannot be fetched; check its version, or name a mirror in shoal:sources: %w", err)
-			}
-			return nil
-		},
-		Apply: func(ctx context.Context, _ *string) error {
-			client, err := o.kube()
-			if err != nil {
-				return err
-			}
-			definitions, _ := fetch() // Check has seen it succeed.
-			return manifest.ApplyCRDs(ctx, client.Custom, definitions, run.Progress(o))
-		},
-	}, pulumi.Parent(o))
+// wanted is a release that this run declares.
+type wanted struct {
+	installed.Release
+	version string
+	// key is the version's in the spec.
+	key string
 }
 
-func certManagerChart(spec tidbspec.Operator, mirror string) kubeobject.Chart {
+func (o *Operator) build(past installed.Past, retained bool) error {
+	spec := o.args.Spec
+	operator, certManager := wanted{past.Operator, spec.Version, "version"}, wanted{past.CertManager, spec.CertManagerVersion, "certManagerVersion"}
+	all := []wanted{operator}
+	withCertManager := o.args.CertManager || certManager.Stays(o.run, o.kube)
+	if withCertManager {
+		all = append(all, certManager)
+	}
+	check := o.newCheck(all)
+
+	defined, err := o.define(strings.ReplaceAll(cmp.Or(o.args.CRDs, upstreamCRDs), "{version}", spec.Version), check, operator)
+	if err != nil {
+		return err
+	}
+	if o.Release, err = o.install(operator, operatorChart(spec), check, retained, step.After(defined)); err != nil {
+		return err
+	}
+	o.release = o.Release
+	if !withCertManager {
+		return nil
+	}
+	chart := certManagerChart(spec)
+	chart.Description = o.redefine(certManager)
+	o.CertManager, err = o.install(certManager, chart, check, retained)
+	o.certManager = o.CertManager
+	return err
+}
+
+func (o *Operator) install(one wanted, chart kubeobject.Chart, check operatorCheck, retained bool, opts ...pulumi.ResourceOption) (*helm.Release, error) {
+	hook, err := o.run.RegisterResourceHook(o.name+"/"+one.Chart, func(*pulumi.ResourceHookArgs) error { return check(one) }, &pulumi.ResourceHookOptions{OnDryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	before := []*pulumi.ResourceHook{hook}
+	opts = append(opts, pulumi.Parent(o), pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: before, BeforeUpdate: before}))
+	chart.Name, chart.Namespace, chart.Version, chart.Mirror = one.Chart, one.Namespace, one.version, o.args.ChartRepository
+	release, err := chart.Install(o.run.Context, o.name, opts...)
+	if err != nil {
+		return nil, err
+	}
+	return release, one.Note(o.run, installed.Made{Release: release, Provider: o.provider, Kubeconfig: o.args.Kubeconfig, Version: one.version, Retained: retained})
+}
+
+func operatorChart(spec tidbspec.Operator) kubeobject.Chart {
+	image := func(name string) pulumi.String {
+		return pulumi.String(path.Join(spec.ImageRegistry, "pingcap", name) + ":" + spec.Version)
+	}
+	return kubeobject.Chart{
+		Home:   "https://charts.pingcap.com",
+		Values: pulumi.Map{"operatorImage": image("tidb-operator"), "tidbBackupManagerImage": image("tidb-backup-manager")},
+	}
+}
+
+func certManagerChart(spec tidbspec.Operator) kubeobject.Chart {
 	values := pulumi.Map{"crds": pulumi.Map{"enabled": pulumi.Bool(true)}}
 	if spec.ImageRegistry != "" {
 		image := func(name string) pulumi.Map {
@@ -122,7 +184,5 @@ func certManagerChart(spec tidbspec.Operator, mirror string) kubeobject.Chart {
 			values[part] = pulumi.Map{"image": image(part)}
 		}
 	}
-	return kubeobject.Chart{
-		Name: "cert-manager", Version: spec.CertManagerVersion, Namespace: "cert-manager", Home: "https://charts.jetstack.io", Mirror: mirror, Values: values,
-	}
+	return kubeobject.Chart{Home: "https://charts.jetstack.io", Values: values}
 }

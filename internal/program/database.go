@@ -30,8 +30,8 @@ type cluster struct {
 // finish exports the cluster, and declares its operator and databases.
 func (b *siteBuilder) finish(on cluster) error {
 	b.exports.kubeconfigs[b.name], b.exports.clusterNames[b.name] = on.kubeconfig, pulumi.String(on.cloudName)
-	if len(b.TidbClusters) == 0 {
-		return nil
+	if needed, err := b.needsOperator(on.kubeconfig); !needed {
+		return err
 	}
 	args := tidb.OperatorArgs{
 		Provider: on.provider, Kubeconfig: on.kubeconfig, Spec: b.TidbOperator,

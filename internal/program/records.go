@@ -67,6 +67,9 @@ func readDeployed(state step.State, now stackfile.File) (guard.Deployed, error) 
 		if err := (observed{state, name, prefix, now.Sites[name]}).correct(&deployed); err != nil {
 			return deployed, err
 		}
+		if err := correctOperator(&deployed, state, name, prefix, now.Sites[name].TidbOperator); err != nil {
+			return deployed, err
+		}
 	}
 	return deployed, nil
 }

@@ -13,6 +13,8 @@ type Chart struct {
 	// Home is its makers' repository, and Mirror is used in its place if set.
 	Home, Mirror string
 	Values       pulumi.Map
+	// Description may be nil. A new one makes Helm upgrade the release, which brings back its deleted objects.
+	Description pulumi.StringPtrInput
 }
 
 // Install declares the release as a child of the named component.
@@ -25,6 +27,7 @@ func (c Chart) Install(ctx *pulumi.Context, component string, opts ...pulumi.Res
 		CreateNamespace: pulumi.Bool(true),
 		RepositoryOpts:  helm.RepositoryOptsArgs{Repo: pulumi.String(cmp.Or(c.Mirror, c.Home))},
 		Values:          c.Values,
+		Description:     c.Description,
 		MaxHistory:      pulumi.Int(10),
 		Timeout:         pulumi.Int(600),
 	}, opts...)

@@ -17,7 +17,7 @@ const deleteHookName = "shoal-before-delete"
 
 // needsHandler has the resources that must not go unless their type of component has a handler, by
 // how their names end. The handlers are in packages that a program need not call any more.
-var needsHandler = map[string]string{"shoal:openshift:SnoWorkerJoin": "", "shoal:gcp:BackupStore": "/expiry"}
+var needsHandler = map[string]string{"shoal:openshift:SnoWorkerJoin": "", "shoal:gcp:BackupStore": "/expiry", "shoal:tidb:Operator": ""}
 
 // deletion decides whether each of Shoal's resources may be deleted, and does the work that must come first.
 type deletion struct {
@@ -81,8 +81,11 @@ func (r *Run) DeleteHook() []*pulumi.ResourceHook { return []*pulumi.ResourceHoo
 func (r *Run) Destroying() bool { return r.deletion.destroying.Load() }
 
 // Declares reports whether the program has declared a step of this name.
-func (r *Run) Declares(name string) bool {
-	leaves, _ := r.ledger.find(key{Type, name})
+func (r *Run) Declares(name string) bool { return r.DeclaresResource(Type, name) }
+
+// DeclaresResource reports whether one of the program's components has declared such a resource.
+func (r *Run) DeclaresResource(token, name string) bool {
+	leaves, _ := r.ledger.find(key{token, name})
 	return len(leaves) > 0
 }
 

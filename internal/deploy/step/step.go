@@ -12,6 +12,8 @@ import (
 // Work is what a step does when its input changes. old is nil the first time.
 type Work[T any] struct {
 	Input T
+	// Survey, if set, gives the input instead, from a live system. The program does not wait for it.
+	Survey func() T
 	// Check runs in previews too, and changes nothing.
 	Check func(ctx context.Context, old *T) error
 	Apply func(ctx context.Context, old *T) error
@@ -33,7 +35,11 @@ func New[T any](run *Run, name string, work Work[T], opts ...pulumi.ResourceOpti
 		}
 		before = append(before, hook)
 	}
-	return run.stash(name, pulumi.String(plain.JSON(work.Input)), before, opts)
+	var input pulumi.Input = pulumi.String(plain.JSON(work.Input))
+	if work.Survey != nil {
+		input = pulumi.String("").ToStringOutput().ApplyT(func(string) string { return plain.JSON(work.Survey()) })
+	}
+	return run.stash(name, input, before, opts)
 }
 
 func (w Work[T]) do(run *Run, old *T) error {

@@ -1,0 +1,133 @@
+package installed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/controller"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
+)
+
+// Patience bounds a look at a cluster that a run can do without.
+const Patience = 10 * time.Second
+
+// stays has the answers that Stays has given, so that each costs one look and one warning.
+type stays struct{ sync.Map }
+
+// Stays reports whether a release that no database asks for must still be declared, because others
+// have come to need it. It warns if so. It waits for the cluster, so call it only before a removal.
+func (r Release) Stays(run *step.Run, connect kubeapi.Connection) bool {
+	if !r.Deployed() || r.last != nil && r.last.Retained || run.RunningWithMocks() {
+		return false
+	}
+	answers := step.Shared(run, func() *stays { return &stays{} })
+	answer, _ := answers.LoadOrStore(r.name+stepSuffix(r.Controller), sync.OnceValue(func() bool {
+		// The databases are not declared yet. The delete hook sees any that stay.
+		others, err := dependents(run, r.Controller, connect, objectsIn(run.Within(OperatorType).State, func(string, string) bool { return true }))
+		switch {
+		case errors.Is(err, kubeapi.ErrNoCluster), err == nil && others == "":
+			return false
+		case err != nil:
+			run.Warnings(nil)(fmt.Sprintf("%s: %s stays installed, because Shoal could not check whether anything needs it: %v", r.name, r.Title, err))
+		default:
+			run.Warnings(nil)(fmt.Sprintf("%s: %s stays installed for %s; a later update uninstalls it once nothing needs it", r.name, r.Title, others))
+		}
+		return true
+	}))
+	return answer.(func() bool)()
+}
+
+type watching struct{}
+
+// Watch refuses to uninstall a controller that is needed. Every run needs it, as the Operator may
+// have left the program.
+func Watch(run *step.Run) {
+	step.Shared(run, func() watching {
+		run.OnDelete(func(args *pulumi.ResourceHookArgs) error {
+			for _, c := range controller.All {
+				if args.Type == step.Type && strings.HasSuffix(args.Name, stepSuffix(c)) {
+					return mayUninstall(run, c, args)
+				}
+			}
+			return nil
+		}, OperatorType)
+		return watching{}
+	})
+}
+
+func mayUninstall(run *step.Run, c controller.Controller, args *pulumi.ResourceHookArgs) error {
+	old, err := step.OldInput[note](args)
+	if err != nil {
+		return err
+	}
+	destroying, ownCluster := run.Destroying(), old.ClusterProvider != ""
+	replaced := !destroying && run.Declares(args.Name)
+	if old.Retained || replaced || ownCluster && !run.DeclaresResource(providerType, old.ClusterProvider) {
+		return nil
+	}
+	going, err := goingObjects(run)
+	if err != nil {
+		return err
+	}
+	others, err := dependents(run, c, func() (*kubeapi.Client, error) { return kubeapi.Connect(old.Kubeconfig) }, going)
+	operator := strings.TrimSuffix(args.Name, stepSuffix(c))
+	switch {
+	case err != nil && (destroying || run.DryRun()):
+		run.Warnings(nil)(fmt.Sprintf("%s: could not check whether anything needs %s: %v", operator, c.Title, err))
+	case err != nil:
+		return fmt.Errorf("%s was not uninstalled, because Shoal could not check whether anything needs it: %w", c.Title, err)
+	case others == "":
+	case destroying && ownCluster: // The cluster goes too, unless the destroy has targets. Pulumi does not say.
+		run.Warnings(nil)(fmt.Sprintf("%s: this uninstalls %s, which is needed by %s", operator, c.Title, others))
+	default:
+		return fmt.Errorf("%s was not uninstalled, because it is needed by %s; delete what needs it, or leave it installed: "+
+			"first give the Operator %q pulumi.RetainOnDelete(true) and run `pulumi up`", c.Title, others, operator)
+	}
+	return nil
+}
+
+// goingObjects has the objects that this run deletes, as far as that is known.
+func goingObjects(run *step.Run) (map[types.UID]bool, error) {
+	if run.Destroying() {
+		state, err := step.ReadState(run.Context)
+		return objectsIn(state, func(string, string) bool { return true }), err
+	}
+	return objectsIn(run.Within(OperatorType).State, func(token, name string) bool { return !run.DeclaresResource(token, name) }), nil
+}
+
+func objectsIn(state step.State, counts func(token, name string) bool) map[types.UID]bool {
+	uids := map[types.UID]bool{}
+	for token, resources := range state {
+		for name, outputs := range resources {
+			if uid, isObject := plain.At(outputs, "metadata", "uid").(string); isObject && counts(token, name) {
+				uids[types.UID(uid)] = true
+			}
+		}
+	}
+	return uids
+}
+
+// dependents names a few of the objects that need a controller. It is empty if none does.
+func dependents(run *step.Run, c controller.Controller, connect kubeapi.Connection, going map[types.UID]bool) (string, error) {
+	client, err := connect()
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(run.Lifetime(), Patience)
+	defer cancel()
+	names, err := c.Dependents(ctx, client, going)
+	const shown = 3
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown), err
+	}
+	return strings.Join(names, ", "), err
+}
