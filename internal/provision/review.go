@@ -7,9 +7,6 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/shoal-iac/shoal/components/tidb"
-	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
@@ -59,7 +56,7 @@ func (c Cluster) review(planned site.Site, name string) (keep func(after ...pulu
 			if len(running) == 0 {
 				return nil
 			}
-			old[name] = asItRuns(stored, wanted, running)
+			old[name] = asItRuns(name, stored, wanted, running)
 			return known.unheard(planned.CompareProvided(name, old, now))
 		},
 	})
@@ -96,38 +93,4 @@ func (c Cluster) refuseCrowding(planned site.Site, name string, old, now map[str
 		c.Run.Warnings(nil)(c.Name + "." + name + ": " + one.String())
 	}
 	return nil
-}
-
-// runningParts has the parts of a database that Kubernetes has accepted. The program chooses the
-// component's name, so its objects are found by their namespace.
-func runningParts(state step.State, name string) map[tidbspec.Role]bool {
-	parts := map[tidbspec.Role]bool{}
-	isOwn := func(object map[string]any) bool {
-		return plain.At(object, "metadata", "namespace") == tidb.Namespace(name)
-	}
-	for _, object := range state["kubernetes:pingcap.com/v1alpha1:TidbCluster"] {
-		if sections, _ := object["spec"].(map[string]any); isOwn(object) {
-			for key := range sections {
-				parts[tidbspec.Role(key)] = true
-			}
-		}
-	}
-	for _, object := range state["kubernetes:pingcap.com/v1alpha1:TidbMonitor"] {
-		if isOwn(object) {
-			parts[tidbspec.Monitor] = true
-		}
-	}
-	return parts
-}
-
-// asItRuns lets a part that never reached Kubernetes take any pool and any kind of volume.
-// The spec is stored ahead of the database, which Provision does not declare.
-func asItRuns(stored, wanted site.Provided, running map[tidbspec.Role]bool) site.Provided {
-	old := plain.Clone(stored)
-	for _, part := range old.Database.Parts() {
-		if now, kept := wanted.Database.Part(part.Role); kept && !running[part.Role] {
-			*part.Workload = *now.Workload
-		}
-	}
-	return old
 }

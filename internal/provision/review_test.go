@@ -25,14 +25,13 @@ import (
 	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 	"github.com/shoal-iac/shoal/internal/testutil/mockrun"
 	"github.com/shoal-iac/shoal/internal/testutil/stacktest"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
 // byHand is a user's program that calls Provision for each database of a stack file's site. No other guard runs in it.
 type byHand struct {
-	file stackfile.File
-	// failing leaves out the objects, as if Kubernetes had rejected them.
-	failing bool
-	allow   change.Impact
+	file  stackfile.File
+	allow change.Impact
 }
 
 func (h byHand) program(ctx *pulumi.Context) error {
@@ -65,10 +64,12 @@ func (h byHand) program(ctx *pulumi.Context) error {
 	}
 	for _, name := range plain.Keys(west.TidbClusters) {
 		args, _, err := cluster.Database(name, west.TidbClusters[name])
-		if err == nil && !h.failing {
-			_, err = kubeobject.New(ctx, name+"/cluster", kubeobject.Args{Object: map[string]any{
-				"apiVersion": "pingcap.com/v1alpha1", "kind": "TidbCluster", "metadata": map[string]string{"namespace": tidb.Namespace(name)}, "spec": args.Spec,
-			}})
+		if err != nil {
+			return err
+		}
+		object, err := tidbobject.Database{Name: name, Cluster: args.Spec, Placements: args.Placements}.TidbCluster()
+		if err == nil {
+			_, err = kubeobject.New(ctx, name+"/cluster", kubeobject.Args{Object: object})
 		}
 		if err != nil {
 			return err
@@ -155,17 +156,41 @@ func TestReplacingAPoolThatHoldsVolumesNeedsOneAllowance(t *testing.T) {
 	assert.NoError(t, stack.Up(byHand{file: now, allow: change.Replace}.program))
 }
 
-func TestStorageThatNeverReachedKubernetesCanBeCorrected(t *testing.T) {
-	file := func(edit string) stackfile.File { return stacktest.EKS.Edit(stacktest.Database, edit).Load(t) }
-	var stack mockrun.Stack
-	require.NoError(t, stack.Up(byHand{file: file("tikv.storage.class=fsat"), failing: true}.program))
-	require.NoError(t, stack.Up(byHand{file: file("tikv.storage.class=fast")}.program))
-
-	running := stack.State["orders/cluster"]
-	require.NoError(t, stack.Up(byHand{file: file("tikv.storage.class=fast; tiflash.storage.class=fsat")}.program))
-	stack.State["orders/cluster"] = running
-	require.NoError(t, stack.Up(byHand{file: file("tikv.storage.class=fast; tiflash.storage.class=fast")}.program))
-	assert.ErrorContains(t, stack.Up(byHand{file: file("tikv.storage.class=fast; tiflash.storage.class=slow")}.program), "Spec.tiflash.storage.class")
+func TestWhatNeverReachedKubernetesDoesNotCount(t *testing.T) {
+	const (
+		spare = "~nodePools.spare={instanceType: r7i.4xlarge, size: 3, zonal: true}; "
+		sales = "~tidbClusters.sales={version: v8.5.7, tikv: {storage: {class: "
+		small = "tikv={resources: {cpu: 2, memory: 8Gi}}"
+	)
+	// Each edit is to the base file. ifLanded says whether next is refused after failed has landed, or after it has not.
+	for name, c := range map[string]struct {
+		given, failed, next, refusal string
+		ifLanded                     bool
+	}{
+		"a new database's class": {"", sales + "fsat}}}", sales + "fast}}}", "Spec.tikv.storage.class", true},
+		"a new part's class":     {"", "tiflash.storage.class=fsat", "tiflash.storage.class=fast", "Spec.tiflash.storage.class", true},
+		"a move":                 {spare + "tiflash={}", spare + "tiflash.pool=spare", spare + "tiflash={}", "multiple of 3", true},
+		"smaller pods":           {"tikv={}", small, small + "; tikv.nodes.instanceType=m7g.2xlarge", "first lower Spec.tikv.resources", false},
+	} {
+		program := func(edit string) pulumi.RunFunc {
+			return byHand{file: stacktest.EKS.Edit(stacktest.Database, edit).Load(t)}.program
+		}
+		for _, landed := range []bool{false, true} {
+			var stack mockrun.Stack
+			require.NoError(t, stack.Up(program(c.given)))
+			before := stack.State["orders/cluster"]
+			require.NoError(t, stack.Up(program(c.failed)))
+			if !landed {
+				stack.State["orders/cluster"] = before
+				delete(stack.State, "sales/cluster")
+			}
+			if err := stack.Up(program(c.next)); landed == c.ifLanded {
+				assert.ErrorContains(t, err, c.refusal, name)
+			} else {
+				assert.NoError(t, err, name)
+			}
+		}
+	}
 }
 
 func TestDatabasesThatShareAPoolMustFitItTogether(t *testing.T) {
