@@ -178,11 +178,15 @@ linters:
           allow:
             - $gostd
             - github.com/BurntSushi/toml
+            - github.com/pulumi/pulumi/sdk
             - github.com/shoal-iac/shoal/components/nodespec
             - github.com/shoal-iac/shoal/components/tidb/tidbspec
             - github.com/shoal-iac/shoal/internal/base
+            - github.com/shoal-iac/shoal/internal/change
+            - github.com/shoal-iac/shoal/internal/deploy/step
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
+            - github.com/shoal-iac/shoal/internal/rules/databaseimpact
             - github.com/shoal-iac/shoal/internal/site/backups
             - github.com/shoal-iac/shoal/internal/site/hosttuning
             - github.com/shoal-iac/shoal/internal/tidb
@@ -202,6 +206,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
+            - github.com/shoal-iac/shoal/internal/rules/databaseimpact
             - github.com/shoal-iac/shoal/internal/tidb
             - k8s.io
         provision:
@@ -230,6 +235,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/deploy
             - github.com/shoal-iac/shoal/internal/gcp
             - github.com/shoal-iac/shoal/internal/openshift
+            - github.com/shoal-iac/shoal/internal/tidb/tidblive
         components-aws:
           list-mode: strict
           files: ["**/components/aws/*.go", "!$test"]
@@ -330,6 +336,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/base
             - github.com/shoal-iac/shoal/internal/change
             - github.com/shoal-iac/shoal/internal/problem
+            - github.com/shoal-iac/shoal/internal/rules/databaseimpact
             - github.com/shoal-iac/shoal/internal/site
             - github.com/shoal-iac/shoal/internal/stackfile
             - go.yaml.in/yaml

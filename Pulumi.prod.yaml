@@ -26,6 +26,7 @@ config:
       tidbClusters:
         orders:
           version: v8.5.7
+          keepVolumes: true
           allowedCidrs: [10.30.0.0/16, 10.40.0.0/16]
           tikv:
             nodes:
@@ -59,6 +60,7 @@ config:
             remoteWrite: [https://metrics.example.com/api/v1/write]
         reports:
           version: v8.5.7
+          keepVolumes: true
           pd: {pool: data}
           tikv:
             pool: data
@@ -75,6 +77,7 @@ config:
             expose: true
         sessions:
           version: v8.5.7
+          keepVolumes: true
           pd: {pool: data}
           tikv:
             pool: data

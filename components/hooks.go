@@ -8,6 +8,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
+	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
 )
 
 // RegisterHooks registers the hooks that run when a component is deleted. They drain its nodes, stop its
@@ -16,6 +17,7 @@ import (
 func RegisterHooks(ctx *pulumi.Context) error {
 	run, err := step.Begin(ctx)
 	if err == nil {
+		tidblive.WatchDepartures(run)
 		gcpapi.EndExpiries(run)
 		snojoin.WatchOf(run)
 		installed.Watch(run)

@@ -46,6 +46,7 @@ func (c *TidbCluster) expose(ready pulumi.Resource) error {
 	if c.Host, err = c.loadBalancer(c.doc.SQLService(), ready); err != nil {
 		return err
 	}
+	c.Service = c.Objects[c.doc.SQLService().Name]
 	none := pulumi.String("").ToStringOutput()
 	c.GrafanaURL, c.DashboardURL = none, none
 	if c.doc.Monitoring == nil {

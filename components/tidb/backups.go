@@ -47,14 +47,9 @@ func (c *TidbCluster) restore(ready pulumi.Resource) (pulumi.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	return step.New(c.run, c.name+"/restored", step.Work[string]{
-		Input: object.Name,
-		Apply: func(ctx context.Context, _ *string) error {
-			return c.await(ctx, func(ctx context.Context, database tidblive.Database) error {
-				return database.Restored(ctx, object.Name)
-			})
-		},
-	}, pulumi.Parent(c), step.After(started, ready))
+	return c.awaitObject("restored", started, withUID(object.Name), func(ctx context.Context, database tidblive.Database) error {
+		return database.Restored(ctx, object.Name)
+	}, step.After(ready))
 }
 
 func (c *TidbCluster) scheduleBackups(ready pulumi.Resource) error {
@@ -77,11 +72,8 @@ func (c *TidbCluster) scheduleBackups(ready pulumi.Resource) error {
 		return err
 	}
 	// Snapshots are hours away, but a log backup shows at once whether the store can be written.
-	_, err = step.New(c.run, c.name+"/logging", step.Work[string]{
-		Input: store.Prefix,
-		Apply: func(ctx context.Context, _ *string) error {
-			return c.await(ctx, func(ctx context.Context, database tidblive.Database) error { return database.Logging(ctx) })
-		},
-	}, pulumi.Parent(c), step.After(schedule))
+	_, err = c.awaitObject("logging", schedule, withUID(store.Prefix), func(ctx context.Context, database tidblive.Database) error {
+		return database.Logging(ctx)
+	})
 	return err
 }

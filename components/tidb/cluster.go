@@ -1,14 +1,19 @@
 package tidb
 
 import (
+	"sync"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbstate"
 )
 
 // TidbClusterArgs configures a TidbCluster.
@@ -28,6 +33,9 @@ type TidbClusterArgs struct {
 	Store *ObjectStore
 	// Protect sets Pulumi's protect flag on the cluster and its credentials.
 	Protect bool
+	// AllowEmptyStart lets the database start again on new volumes if its own are gone, for example because its
+	// namespace was deleted. Set it for one update only.
+	AllowEmptyStart bool
 }
 
 // LoadBalancer says how the platform makes internal load balancers.
@@ -69,8 +77,11 @@ func (s ObjectStore) scheme() string {
 	return "s3://"
 }
 
+// Object is a Kubernetes object. It is a Pulumi resource, with the outputs Metadata, Spec and Status.
+type Object = kubeobject.Resource
+
 // TidbCluster is one database, in a namespace of its own. If you remove it from a program, the namespace and its
-// volumes are kept. If you destroy the stack, they are deleted.
+// volumes are kept. If you destroy the stack, they are deleted, unless the spec has KeepVolumes.
 type TidbCluster struct {
 	pulumi.ResourceState
 
@@ -91,6 +102,13 @@ type TidbCluster struct {
 	// GrafanaURL and DashboardURL are the addresses of Grafana and the TiDB dashboard. Each is empty if that feature
 	// is off.
 	GrafanaURL, DashboardURL pulumi.StringOutput
+	// Cluster is the operator's TidbCluster object. It exists before the database is ready.
+	Cluster *Object
+	// Service is the Service that Host leads to.
+	Service *Object
+	// Objects holds every Kubernetes object of the database. A key is the resource's name without the component's,
+	// such as "namespace", "cluster", "monitor" or "backups".
+	Objects map[string]*Object
 
 	run  *step.Run
 	name string
@@ -100,6 +118,13 @@ type TidbCluster struct {
 	home pulumi.Resource
 	// storeAccess is the accounts and rights that backup jobs run with.
 	storeAccess []pulumi.Resource
+
+	past   tidbstate.Past
+	edit   tidblive.Edit
+	checks checks
+	// warned has the warnings that the checks have shown.
+	warned       sync.Map
+	releasedUIDs []string
 }
 
 // NewTidbCluster makes a database, and waits until it runs as specified. Make it depend on the resources that
@@ -109,19 +134,25 @@ func NewTidbCluster(ctx *pulumi.Context, name string, args TidbClusterArgs, opts
 	if args.Store != nil {
 		doc.GoogleProject, doc.Endpoint = args.Store.GoogleProject, args.Store.Endpoint
 	}
-	c := &TidbCluster{Port: tidbobject.SQLPort, InternalHost: doc.ServiceHost("sql"), name: name, args: args, doc: doc}
+	c := &TidbCluster{Port: tidbobject.SQLPort, InternalHost: doc.ServiceHost("sql"), Objects: map[string]*Object{}, name: name, args: args, doc: doc}
 	problems := c.validate()
+	var guard *edits.Guard[storedSpec]
+	var err error
+	if problems.Err() == nil {
+		if guard, err = c.review(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if operator := args.Operator; operator != nil {
 		opts = append(opts, pulumi.Providers(operator.provider), step.After(operator.release))
 		if operator.certManager != nil && (doc.TLS.Internal || doc.TLS.Clients) {
 			opts = append(opts, step.After(operator.certManager))
 		}
 	}
-	var err error
-	if c.run, err = step.Component(ctx, "shoal:tidb:TidbCluster", name, c, problems, opts...); err != nil {
+	if c.run, err = step.Component(ctx, clusterToken, name, c, problems, opts...); err != nil {
 		return nil, err
 	}
-	if err := c.build(); err != nil {
+	if err := c.build(guard); err != nil {
 		return nil, err
 	}
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"host": c.Host, "namespace": c.Namespace})
@@ -162,30 +193,27 @@ func (c *TidbCluster) validate() *problem.List {
 	return problems
 }
 
-func (c *TidbCluster) build() error {
+func (c *TidbCluster) build(guard *edits.Guard[storedSpec]) error {
 	object, err := c.doc.TidbCluster()
 	if err != nil {
 		return err
 	}
-	goal, checked, err := c.checkEdit(object)
+	if err := c.describeEdit(object, guard.Last() == nil && !edits.Reviewed(c.run.Context)); err != nil {
+		return err
+	}
+	if err := c.apply(object); err != nil {
+		return err
+	}
+	monitoring, err := c.monitor(c.Cluster)
 	if err != nil {
 		return err
 	}
-	needs, err := c.prepare(checked)
+	ready, err := c.awaitGoal(step.After(monitoring...))
 	if err != nil {
 		return err
 	}
-	cluster, err := c.declare("cluster", kubeobject.Args{Object: object}, step.After(needs...), pulumi.Protect(c.args.Protect))
-	if err != nil {
-		return err
-	}
-	c.Namespace = cluster.ID().ApplyT(func(pulumi.ID) string { return c.doc.Namespace() }).(pulumi.StringOutput)
-	monitoring, err := c.monitor(cluster)
-	if err != nil {
-		return err
-	}
-	ready, err := c.awaitGoal(goal, step.After(cluster), step.After(monitoring...))
-	if err != nil {
+	// Only what has landed is stored, so that an edit which failed can be taken back.
+	if err := guard.Keep(c, ready); err != nil {
 		return err
 	}
 	if ready, err = c.restore(ready); err != nil {
@@ -195,6 +223,28 @@ func (c *TidbCluster) build() error {
 		return err
 	}
 	return c.expose(ready)
+}
+
+// apply declares the TidbCluster object, and all that comes before it.
+func (c *TidbCluster) apply(object map[string]any) error {
+	if err := c.pinReleasedObjects(); err != nil {
+		return err
+	}
+	checked, err := c.checkEdit()
+	if err != nil {
+		return err
+	}
+	needs, err := c.prepare(checked)
+	if err != nil {
+		return err
+	}
+	c.Cluster, err = c.register("cluster", kubeobject.Args{Object: object, Annotations: c.ownerMark()},
+		step.After(c.home), step.After(needs...), pulumi.Protect(c.args.Protect), c.checks.onEveryWrite())
+	if err != nil {
+		return err
+	}
+	c.Namespace = c.Cluster.ID().ApplyT(func(pulumi.ID) string { return c.doc.Namespace() }).(pulumi.StringOutput)
+	return c.watchDeparture()
 }
 
 // prepare declares all that must exist before the first pod starts.
@@ -223,8 +273,14 @@ func (c *TidbCluster) prepare(checked pulumi.Resource) ([]pulumi.Resource, error
 }
 
 // declare adds an object to the database's namespace.
-func (c *TidbCluster) declare(child string, args kubeobject.Args, opts ...pulumi.ResourceOption) (*kubeobject.Resource, error) {
-	return kubeobject.New(c.run.Context, c.name+"/"+child, args, append(opts, pulumi.Parent(c), step.After(c.home))...)
+func (c *TidbCluster) declare(child string, args kubeobject.Args, opts ...pulumi.ResourceOption) (*Object, error) {
+	return c.register(child, args, append(opts, step.After(c.home), c.checks.onCreation())...)
+}
+
+func (c *TidbCluster) register(child string, args kubeobject.Args, opts ...pulumi.ResourceOption) (*Object, error) {
+	object, err := kubeobject.New(c.run.Context, c.name+"/"+child, args, append(opts, pulumi.Parent(c))...)
+	c.Objects[child] = object
+	return object, err
 }
 
 func (c *TidbCluster) declareAll(objects map[string]kubeobject.Args, opts ...pulumi.ResourceOption) ([]pulumi.Resource, error) {

@@ -2,21 +2,15 @@ package tidb
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
-	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
-
-const eraseTimeout = 15 * time.Minute
 
 // Namespace gives the Kubernetes namespace of the database with this name.
 func Namespace(name string) string { return tidbobject.NamespaceOf(name) }
@@ -38,13 +32,10 @@ func (c *TidbCluster) createHome(checked pulumi.Resource) ([]pulumi.Resource, er
 		if args.Name != name || args.Type != step.Type || !c.run.Destroying() {
 			return nil
 		}
-		if c.run.DryRun() {
-			c.run.Warnings(nil)("this erases the volumes of the database " + c.name + "; to keep them, remove it from the program instead")
-			return nil
-		}
-		return c.erase(c.run.Context.Context())
+		return c.destroyVolumes(c.run.Lifetime())
 	})
-	c.home, err = kubeobject.New(c.run.Context, c.name+"/namespace", kubeobject.Args{Object: c.doc.NamespaceObject(), Kept: true}, pulumi.Parent(c), step.After(volumes))
+	namespace := kubeobject.Args{Object: c.doc.NamespaceObject(), Annotations: c.ownerMark(), Kept: true}
+	c.home, err = c.register("namespace", namespace, step.After(volumes), c.checks.onEveryWrite())
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +69,10 @@ func (c *TidbCluster) credentials(after *pulumi.Stash, protect pulumi.ResourceOp
 			set, err := c.keptOrNewCredentials(ctx)
 			return plain.JSON(set), err
 		}).(pulumi.StringOutput)
+		// An update that stopped after that step has left its ID known. A saved plan must not hold the passwords of a preview.
+		if _, stopped := c.run.State[step.Type][c.name+"/volumes"]; stopped && c.run.DryRun() {
+			text = pulumi.UnsafeUnknownOutput([]pulumi.Resource{after}).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
+		}
 	}
 	saved, err := step.Secret(c.run, name, text, pulumi.Parent(c), protect)
 	if err != nil {
@@ -91,7 +86,7 @@ func (c *TidbCluster) credentials(after *pulumi.Stash, protect pulumi.ResourceOp
 }
 
 func (c *TidbCluster) keptOrNewCredentials(ctx context.Context) (tidbobject.Credentials, error) {
-	if !c.run.DryRun() {
+	if !c.run.DryRun() && !c.run.RunningWithMocks() {
 		database, err := c.live()
 		if err != nil {
 			return nil, err
@@ -101,19 +96,4 @@ func (c *TidbCluster) keptOrNewCredentials(ctx context.Context) (tidbobject.Cred
 		}
 	}
 	return tidbobject.NewCredentials(c.doc.Name)
-}
-
-// erase runs on destroy, once the cluster is gone and while the storage driver is still there.
-func (c *TidbCluster) erase(ctx context.Context) error {
-	database, err := c.live()
-	if errors.Is(err, kubeapi.ErrNoCluster) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	// A targeted destroy may leave the cluster itself.
-	if exists, err := database.Exists(ctx); exists || err != nil {
-		return err
-	}
-	return wait.Until(ctx, eraseTimeout, c.run.Progress(c), database.Erase)
 }

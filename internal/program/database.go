@@ -9,9 +9,12 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 	"github.com/shoal-iac/shoal/internal/stackfile/guard"
 	"github.com/shoal-iac/shoal/internal/stackfile/record"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbstate"
 )
 
 // cluster is a site that is ready for databases.
@@ -53,12 +56,14 @@ func (b *siteBuilder) finish(on cluster) error {
 }
 
 func (b *siteBuilder) deployDatabase(on cluster, operator *tidb.Operator, name string) error {
-	spec, resourceName := b.TidbClusters[name], b.prefix+"."+name
+	spec, resourceName, at := b.TidbClusters[name], b.prefix+"."+name, stackfile.DatabasePath(b.name, name)
 	args, provided, err := on.provision(operator, name, spec)
 	if err != nil {
 		return err
 	}
 	args.Protect = guard.Protects(b.file, b.name, name)
+	args.AllowEmptyStart = slices.Contains(b.file.Allow, stackfile.Allowance{Path: at, Action: change.Replace})
+	tidbstate.Locate(b.run, resourceName, at)
 	if spec.DNS != nil && spec.TLS.Clients && !slices.Contains(spec.TLS.ExtraNames, spec.DNS.Name) {
 		args.Spec.TLS.ExtraNames = append(args.Spec.TLS.ExtraNames, spec.DNS.Name)
 	}
@@ -67,8 +72,8 @@ func (b *siteBuilder) deployDatabase(on cluster, operator *tidb.Operator, name s
 		return err
 	}
 	// Recorded once Kubernetes has the spec, since the operator acts on it whether or not the wait succeeds.
-	accepted := pulumi.DependsOnInputs(database.Namespace.ApplyT(func(string) []pulumi.Resource { return nil }).(pulumi.ResourceArrayOutput))
-	if _, err := b.record(stackfile.DatabasePath(b.name, name), record.Record{Name: name, Database: &spec, Protected: args.Protect}, accepted); err != nil {
+	accepted := step.After(database.Cluster)
+	if _, err := b.record(at, record.Record{Name: name, Database: &spec, Protected: args.Protect}, accepted); err != nil {
 		return err
 	}
 

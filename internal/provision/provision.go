@@ -97,7 +97,7 @@ func (c Cluster) place(database string, part tidbspec.Part, nodes nodespec.Assig
 		return tidbspec.Placement{}, nil, err
 	}
 	placement := pool.Placement
-	placement.StorageClass = part.Storage.Class
+	placement.StorageClass, placement.Local = part.Storage.Class, part.Storage.Local
 	// A shared pool's kubelet settings can be edited apart from the database, so pods do not count on them.
 	if nodes.Dedicated && part.Role == tidbspec.TiDB {
 		placement.AllowedSysctls = nodes.Kubelet.AllowedUnsafeSysctls

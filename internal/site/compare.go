@@ -7,6 +7,7 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/rules/databaseimpact"
 )
 
 // CompareContents judges the edits to a site's operator, pools and databases. limits has the
@@ -28,7 +29,7 @@ func compareContents(was, now Site, sources map[string]string, limits []change.C
 		at := now.DatabasePath(name)
 		switch {
 		case !exists:
-			changes = append(changes, removal(before).At(at))
+			changes = append(changes, databaseimpact.Removal(before.TiKV.Storage.Local).At(at))
 		case !existed:
 			changes = append(changes, change.Is(change.Create, "a new database").At(at))
 		default:
@@ -36,13 +37,6 @@ func compareContents(was, now Site, sources map[string]string, limits []change.C
 		}
 	}
 	return refuseStranding(changes, was, now)
-}
-
-func removal(database tidbspec.Cluster) change.Verdict {
-	if database.TiKV.Storage.Local {
-		return change.Is(change.Delete, "the database is removed, and its data on local disks is lost; its backups are kept")
-	}
-	return change.Is(change.Delete, "the database is removed (a renamed one starts empty); its volumes and backups are kept")
 }
 
 // CompareBuilt judges a site that is built from nothing. was is the site that it replaces, or the

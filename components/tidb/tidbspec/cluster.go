@@ -17,6 +17,8 @@ type Cluster struct {
 	AllowedCIDRs []string `json:"allowedCidrs,omitempty"`
 	// ReadyTimeout is how long an update waits for an edit or a restore to finish.
 	ReadyTimeout string `json:"readyTimeout,omitempty"`
+	// KeepVolumes makes a destroy keep the database's volumes, and list them. Without it, a destroy erases them.
+	KeepVolumes bool `json:"keepVolumes,omitempty"`
 
 	// PD decides where the data is stored. It has 3 replicas by default.
 	PD Component `json:"pd,omitzero"`

@@ -23,6 +23,7 @@ func ClusterImpact() change.Table[Cluster] {
 		"imageRegistry": {Impact: change.Rolling, Reason: podsRoll},
 		"allowedCidrs":  {Impact: change.InPlace, Reason: "the load balancers admit the new ranges"},
 		"readyTimeout":  {Impact: change.InPlace, Reason: "later updates use the new timeout"},
+		"keepVolumes":   {Impact: change.InPlace, Reason: "a later destroy keeps the volumes, or erases them"},
 
 		"pd": part, "tikv": part, "tidb": part, "tiflash": part, "ticdc": part, "tiproxy": part, "monitoring": part,
 

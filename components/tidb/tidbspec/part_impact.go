@@ -47,7 +47,7 @@ func PartImpact() change.Table[anyPart] {
 		"resources.cpu":    {Impact: change.Rolling, Reason: podsRoll},
 		"resources.memory": {Impact: change.Rolling, Reason: podsRoll},
 		"storage.size": {Impact: change.InPlace, Reason: "volumes grow while in use",
-			Override: resizes, Cases: "A smaller size is refused. Any change is refused for local disks and for monitoring."},
+			Override: resizes, Cases: "A smaller size is refused, unless it takes back growth that never landed. Growth is refused if the storage class does not allow it. Any change is refused for local disks and for monitoring."},
 
 		"storage.iops":          fixed(func(s Storage) int { return s.IOPS }),
 		"storage.throughput":    fixed(func(s Storage) int { return s.Throughput }),

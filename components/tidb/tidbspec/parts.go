@@ -144,6 +144,8 @@ type Placement struct {
 	Taints []nodespec.Taint
 	// StorageClass names the class of the part's volumes. Only parts with volumes need it.
 	StorageClass string
+	// Local says that the class gives the nodes' own disks, whose data is lost with the nodes.
+	Local bool
 	// AllowedSysctls are the unsafe sysctls that the nodes' kubelets allow.
 	AllowedSysctls []string
 	// Zoneless says that the nodes have no zone label. The pods are then spread only over hosts.

@@ -50,6 +50,9 @@ func (c Cluster) Validate(at problem.Path, name string, problems *problem.List) 
 		part.validate(at.Field(string(part.Role)), problems)
 	}
 	c.validateReplicas(at, problems)
+	if c.KeepVolumes && c.TiKV.Storage.Local {
+		problems.Warn(at.Field("keepVolumes"), "cannot keep TiKV's local disks, which go with their nodes; keep backups")
+	}
 	if c.TiProxy != nil {
 		problems.Match(at.Field("tiproxy.version"), c.TiProxy.Version, fullVersion, "a TiProxy release", "v1.3.2")
 		if c.TLS.Clients && !c.TLS.Internal {

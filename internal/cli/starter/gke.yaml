@@ -28,6 +28,7 @@ config:
       tidbClusters:
         app: # To add a database, add an entry like this one.
           version: v8.5.7
+          keepVolumes: true # Without this, `pulumi destroy` erases the data.
           # Without `pool`, a component gets large nodes of its own.
           pd: {pool: data}
           tikv:

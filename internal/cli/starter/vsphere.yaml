@@ -24,6 +24,7 @@ config:
       tidbClusters:
         app: # To add a database, add an entry like this one.
           version: v8.5.7
+          keepVolumes: true # Without this, `pulumi destroy` erases the data.
           # Without `pool`, a component gets VMs of its own.
           pd: {pool: workers}
           tikv: {pool: workers}

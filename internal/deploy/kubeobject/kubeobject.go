@@ -26,7 +26,18 @@ type Args struct {
 type Resource struct {
 	pulumi.CustomResourceState
 
-	Status pulumi.MapOutput `pulumi:"status"`
+	Metadata pulumi.MapOutput `pulumi:"metadata"`
+	Spec     pulumi.MapOutput `pulumi:"spec"`
+	Status   pulumi.MapOutput `pulumi:"status"`
+}
+
+// UID tells an object from an earlier one of its name. It waits for the ID, because a preview's dry run makes up a UID.
+func UID(object *Resource) pulumi.StringOutput {
+	return pulumi.All(object.ID(), object.Metadata).ApplyT(func(values []any) string {
+		metadata, _ := values[1].(map[string]any)
+		uid, _ := metadata["uid"].(string)
+		return uid
+	}).(pulumi.StringOutput)
 }
 
 // New declares an object.

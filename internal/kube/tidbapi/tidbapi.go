@@ -5,6 +5,7 @@ import (
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
@@ -17,10 +18,16 @@ const (
 	ComponentLabel = "app.kubernetes.io/component"
 )
 
+// RetiredAnnotation is on the claim of a member that a scale-in has removed.
+const RetiredAnnotation = "tidb.pingcap.com/pvc-defer-deleting"
+
 // StoreUp is the state of a store that serves.
 const StoreUp = "Up"
 
 var version = schema.GroupVersion{Group: "pingcap.com", Version: "v1alpha1"}
+
+// Kind is one of the operator's kinds.
+func Kind(name string) schema.GroupVersionKind { return version.WithKind(name) }
 
 // Manages reports whether an object with these labels is the operator's.
 func Manages(labels map[string]string) bool {
@@ -29,7 +36,8 @@ func Manages(labels map[string]string) bool {
 
 // Object has what Shoal reads of a TidbCluster, a Backup or a Restore.
 type Object struct {
-	Spec struct {
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     struct {
 		BackupMode string `json:"backupMode"`
 	} `json:"spec"`
 	Status struct {
@@ -72,6 +80,15 @@ func (o Object) Is(condition string) (bool, string) {
 // Get reads a TidbCluster.
 func Get(ctx context.Context, client dynamic.Interface, namespace, name string) (Object, error) {
 	return get(ctx, client, "tidbclusters", namespace, name)
+}
+
+// Clusters lists the TidbClusters of every namespace.
+func Clusters(ctx context.Context, client dynamic.Interface) ([]unstructured.Unstructured, error) {
+	list, err := client.Resource(version.WithResource("tidbclusters")).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
 }
 
 // GetRestore reads a Restore.

@@ -8,6 +8,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/databaseimpact"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
@@ -71,7 +72,7 @@ func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 	changes, problems := compare(old.File, now), &problem.List{}
 	for i, one := range changes {
 		if slices.ContainsFunc(old.Unfinished, func(database problem.Path) bool { return one.Path == database.Field("restore") }) && !isRefused(one) {
-			changes[i].Verdict = change.Is(change.Refused, "the restore has not succeeded, so clients would see only part of the data; correct the restore instead of removing it")
+			changes[i].Verdict = databaseimpact.AbandonedRestore()
 		}
 	}
 	used := map[stackfile.Allowance]bool{}
@@ -87,7 +88,7 @@ func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 			changes[i].Reason += "; " + obstacle
 			problems.Add(one.Path, "%s", changes[i].Reason)
 		case one.Impact == change.Refused && slices.ContainsFunc(old.Unfinished, one.Path.Within):
-			problems.Add(one.Path, "%s; as this database has never been in use, you can instead remove it and run `pulumi up`, delete its namespace, and declare it again", one.Reason)
+			problems.Add(one.Path, "%s%s", one.Reason, databaseimpact.NeverUsed)
 		case one.Impact == change.Refused:
 			problems.Add(one.Path, "%s", one.Reason)
 		case one.Warn:
@@ -98,6 +99,8 @@ func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 		at := problem.Path("allow").Index(i)
 		switch {
 		case used[allowance]:
+		case startsEmpty(allowance, now):
+			problems.Warn(at, "lets %s start empty if its volumes are gone; remove this entry once it has started", allowance.Path)
 		case now.Protect && len(destroyed(allowance, now)) > 0:
 			problems.Warn(at, "lifts the protection of %s; make the change in the next update, then remove this entry", destroyed(allowance, now)[0])
 		default:
@@ -105,6 +108,18 @@ func Review(old Deployed, now stackfile.File) ([]change.Change, *problem.List) {
 		}
 	}
 	return changes, problems
+}
+
+// startsEmpty reports whether an allowance replaces a database. Only the live check can tell whether it is used.
+func startsEmpty(allowance stackfile.Allowance, file stackfile.File) bool {
+	for name, site := range file.Sites {
+		for database := range site.TidbClusters {
+			if allowance == (stackfile.Allowance{Path: stackfile.DatabasePath(name, database), Action: change.Replace}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func obstacleTo(wanted stackfile.Allowance, old Deployed, now stackfile.File) string {

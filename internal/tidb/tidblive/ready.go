@@ -60,6 +60,19 @@ func (d Database) Reached(ctx context.Context, goal tidbobject.Goal) error {
 	if ready, why := cluster.Is("Ready"); !ready {
 		return fmt.Errorf("the cluster is not ready: %s", why)
 	}
+	return passwordSet(cluster)
+}
+
+// Secured is nil once root has a password.
+func (d Database) Secured(ctx context.Context) error {
+	cluster, err := tidbapi.Get(ctx, d.Client.Custom, d.namespace(), d.Name)
+	if err != nil {
+		return err
+	}
+	return passwordSet(cluster)
+}
+
+func passwordSet(cluster tidbapi.Object) error {
 	if !cluster.Status.TiDB.PasswordInitialized {
 		return errors.New("the operator has not set the root password yet")
 	}

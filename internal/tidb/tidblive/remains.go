@@ -1,15 +1,16 @@
 package tidblive
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
+	"github.com/shoal-iac/shoal/internal/kube/tidbapi"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
@@ -28,35 +29,71 @@ func (d Database) KeptCredentials(ctx context.Context, secret string) (tidbobjec
 	return kept, nil
 }
 
-// Erase deletes the namespace and its volumes, and is nil once the volumes are gone.
-func (d Database) Erase(ctx context.Context) error {
-	volumes := d.Client.CoreV1().PersistentVolumes()
-	list, err := volumes.List(ctx, metav1.ListOptions{})
+// Exists reports whether there is a TidbCluster.
+func (d Database) Exists(ctx context.Context) (bool, error) {
+	_, err := tidbapi.Get(ctx, d.Client.Custom, d.namespace(), d.Name)
+	return err == nil, kubeapi.IgnoreGone(err)
+}
+
+// Remains is the storage that a database's TidbCluster leaves behind.
+type Remains struct {
+	// Volumes are the database's, sorted by claim.
+	Volumes []corev1.PersistentVolume
+	// Doubtful volumes were claimed under the database's names, but in a namespace that is gone or is another's.
+	Doubtful []corev1.PersistentVolume
+	// Housed is true if the namespace exists, and is the stack's.
+	Housed bool
+
+	claims []corev1.PersistentVolumeClaim
+}
+
+// Remains finds the storage of a database of the stack. housed says that the stack's state has had its namespace.
+func (s *Site) Remains(ctx context.Context, database, stack string, housed bool) (remains Remains, err error) {
+	home := tidbobject.NamespaceOf(database)
+	strangers, err := s.strangersComponents(ctx, database)
 	if err != nil {
-		return err
+		return remains, err
 	}
-	own := slices.DeleteFunc(list.Items, func(volume corev1.PersistentVolume) bool {
-		return volume.Spec.ClaimRef == nil || volume.Spec.ClaimRef.Namespace != d.namespace()
-	})
-	for _, volume := range own {
-		// A local disk goes with its node.
-		if volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete || volume.Spec.Local != nil {
+	isOwn := func(claim string, labels map[string]string) bool {
+		who, named := memberOf(database, claim, labels)
+		return named && !strangers[who.component]
+	}
+	namespace := s.namespace(home)
+	if namespace != nil {
+		owner := namespace.Annotations[tidbobject.OwnerAnnotation]
+		remains.Housed = owner == stack || owner == "" && housed
+	}
+	bound := map[string]bool{}
+	for _, claim := range s.claims {
+		if isOwn(claim.Name, claim.Labels) && claim.Namespace == home && remains.Housed {
+			remains.claims, bound[claim.Spec.VolumeName] = append(remains.claims, claim), true
+		}
+	}
+	for _, volume := range s.volumes {
+		ref := volume.Spec.ClaimRef
+		if ref == nil || ref.Namespace != home {
 			continue
 		}
-		patch := []byte(`{"spec":{"persistentVolumeReclaimPolicy":"Delete"}}`)
-		if _, err := volumes.Patch(ctx, volume.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
-			return err
+		switch named := isOwn(ref.Name, volume.Labels); {
+		case bound[volume.Name], named && remains.Housed && !volume.CreationTimestamp.Before(&namespace.CreationTimestamp):
+			remains.Volumes = append(remains.Volumes, volume)
+		case named:
+			remains.Doubtful = append(remains.Doubtful, volume)
 		}
 	}
-	// The namespace would take its claims with it, but only after a pause.
-	if err := d.Client.CoreV1().PersistentVolumeClaims(d.namespace()).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
-		return err
+	slices.SortStableFunc(remains.Volumes, func(a, b corev1.PersistentVolume) int { return cmp.Compare(a.Spec.ClaimRef.Name, b.Spec.ClaimRef.Name) })
+	return remains, nil
+}
+
+// strangersComponents finds monitoring that someone else has made under the database's name.
+func (s *Site) strangersComponents(ctx context.Context, database string) (map[string]bool, error) {
+	strangers := map[string]bool{}
+	for component, kind := range map[string]string{tidbobject.MonitorComponent: "TidbMonitor", "tidb-dashboard": "TidbDashboard"} {
+		exists, ours, err := s.Occupant(ctx, tidbapi.Kind(kind), tidbobject.NamespaceOf(database), database)
+		if err != nil {
+			return nil, err
+		}
+		strangers[component] = exists && !ours
 	}
-	if err := d.Client.CoreV1().Namespaces().Delete(ctx, d.namespace(), metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
-		return err
-	}
-	if left := slices.DeleteFunc(own, func(volume corev1.PersistentVolume) bool { return volume.Spec.Local != nil }); len(left) > 0 {
-		return fmt.Errorf("%d volumes are being deleted", len(left))
-	}
-	return nil
+	return strangers, nil
 }

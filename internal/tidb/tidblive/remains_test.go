@@ -1,15 +1,19 @@
 package tidblive_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/testutil/apiserver"
+	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
@@ -37,11 +41,11 @@ const (
 
 func (w *world) volume(name string, layers ...string) apiserver.Object {
 	const retained = "spec: {accessModes: [ReadWriteOnce], capacity: {storage: 100Gi}, persistentVolumeReclaimPolicy: Retain}"
-	return w.Create("v1", "PersistentVolume", name, append(layers, retained)...)
+	return w.Create("v1", "PersistentVolume", name, append([]string{retained}, layers...)...)
 }
 
-func (w *world) claimed() string {
-	return "spec: {claimRef: {namespace: " + w.namespace + ", name: data-tikv-0}}"
+func (w *world) claimedBy(claim string) string {
+	return "spec: {claimRef: {namespace: " + w.namespace + ", name: " + claim + "}}"
 }
 
 func (w *world) phase(t *testing.T) corev1.NamespacePhase {
@@ -50,42 +54,95 @@ func (w *world) phase(t *testing.T) corev1.NamespacePhase {
 	return namespace.Status.Phase
 }
 
-func TestEraseTakesTheDatabasesVolumesAndNoOthers(t *testing.T) {
-	w, other := newWorld(t), newWorld(t)
-	other.namespace = w.namespace + "-archive"
-	claim, otherClaim := w.volumeClaim("tikv", 0, "100Gi"), other.volumeClaim("tikv", 0, "100Gi")
-	own := w.volume("own", cloudDisk, w.claimed())
-	policies := map[apiserver.Object]corev1.PersistentVolumeReclaimPolicy{
-		own: "Delete",
-		w.volume("local", localDisk, w.claimed()):     "Retain",
-		w.volume("other", cloudDisk, other.claimed()): "Retain",
-		w.volume("unclaimed", cloudDisk):              "Retain",
-	}
-	assert.EqualError(t, w.Erase(t.Context()), "1 volumes are being deleted")
-	for volume, want := range policies {
-		assert.Equal(t, want, apiserver.Read[corev1.PersistentVolume](volume).Spec.PersistentVolumeReclaimPolicy, volume.Name)
-	}
-	assert.False(t, claim.Exists())
-	assert.Equal(t, corev1.NamespaceTerminating, w.phase(t))
-	assert.True(t, otherClaim.Exists())
-	assert.Equal(t, corev1.NamespaceActive, other.phase(t))
+func (s *site) remains(housed bool) tidblive.Remains {
+	remains, err := s.survey().Remains(s.t.Context(), s.Name, ourStack, housed)
+	require.NoError(s.t, err)
+	return remains
+}
 
-	assert.EqualError(t, w.Erase(t.Context()), "1 volumes are being deleted")
+// bound makes a claim with its volume.
+func (s *site) bound(claim string, layers ...string) apiserver.Object {
+	s.claim(claim, append(layers, sized("100Gi", "100Gi"), "spec: {volumeName: of-"+claim+"}")...)
+	return s.volume("of-"+claim, cloudDisk, s.claimedBy(claim))
+}
+
+func TestEraseTakesTheDatabasesVolumesAndNoOthers(t *testing.T) {
+	s, other := newSite(t), newSite(t)
+	s.DefineLoosely("TidbMonitor")
+	other.Name = s.Name
+	own, neighbours := s.bound(s.store(0)), "tikv-old-"+s.Name+"-tikv-0"
+	retired := s.volume("retired", cloudDisk, s.claimedBy(s.store(4)))
+	s.Create(apiserver.TiDB, "TidbMonitor", s.id(""))
+	kept := []apiserver.Object{
+		s.bound(neighbours), s.bound("cache", s.labels("tikv")), s.bound("tidbmonitor-" + s.Name + "-monitor-0"),
+		s.volume("local", localDisk, s.claimedBy(s.store(1))), s.volume("elsewhere", cloudDisk, other.claimedBy(s.store(0))), s.volume("unclaimed", cloudDisk),
+	}
+	remains := s.remains(true)
+	assert.Equal(t, fmt.Sprintf("\n  %[1]s: of-%[1]s, 100Gi, one\n  %s: local, 100Gi, a local disk, which goes with its node\n  %s: retired, 100Gi, one", s.store(0), s.store(1), s.store(4)),
+		tidblive.Describe(remains.Volumes))
+
+	assert.EqualError(t, s.Erase(t.Context(), remains), "2 volumes are being deleted")
+	for want, volumes := range map[corev1.PersistentVolumeReclaimPolicy][]apiserver.Object{"Delete": {own, retired}, "Retain": kept} {
+		for _, volume := range volumes {
+			assert.Equal(t, want, apiserver.Read[corev1.PersistentVolume](volume).Spec.PersistentVolumeReclaimPolicy, volume.Name)
+		}
+	}
+	for name, claim := range s.claims {
+		assert.Equal(t, name != s.store(0), claim.Exists(), name)
+	}
 	own.Remove()
-	assert.NoError(t, w.Erase(t.Context()))
+	retired.Remove()
+	assert.NoError(t, s.Erase(t.Context(), remains))
+}
+
+func TestVolumesOutsideTheStacksNamespaceAreNotItsOwn(t *testing.T) {
+	for name, prepare := range map[string]func(*site){
+		"the namespace is gone":       func(*site) {},
+		"it belongs to another stack": func(s *site) { s.Create("v1", "Namespace", s.namespace, theirs) },
+		"it is younger than the volume": func(s *site) {
+			time.Sleep(time.Second) // Kubernetes stores whole seconds.
+			s.Create("v1", "Namespace", s.namespace, ours)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.volume("old", cloudDisk, s.claimedBy(s.store(0)))
+			prepare(s)
+			remains := s.remains(true)
+			assert.Empty(t, remains.Volumes)
+			assert.Len(t, remains.Doubtful, 1)
+		})
+	}
 }
 
 func TestEraseDeletesNothingWhileAVolumeWouldBeLeftBehind(t *testing.T) {
-	w := newWorld(t)
-	claim := w.volumeClaim("tikv", 0, "100Gi")
-	w.volume("own", cloudDisk, w.claimed())
-	for _, path := range []string{"/persistentvolumes", "/persistentvolumes/own"} {
-		assert.ErrorContains(t, w.through(w.Failing(http.StatusForbidden, path)).Erase(t.Context()), "Forbidden", path)
-		assert.True(t, claim.Exists(), path)
-		assert.Equal(t, corev1.NamespaceActive, w.phase(t), path)
-	}
+	s := newSite(t)
+	volume := s.bound(s.store(0))
+	assert.ErrorContains(t, s.through(s.Failing(http.StatusForbidden, "/"+volume.Name)).Erase(t.Context(), s.remains(true)), "Forbidden")
+	assert.True(t, s.claims[s.store(0)].Exists())
 }
 
-func TestEraseOfWhatIsGoneSucceeds(t *testing.T) {
-	assert.NoError(t, newWorld(t).Erase(t.Context()))
+func TestANamespaceGoesOnlyIfNobodyElseUsesIt(t *testing.T) {
+	s := newSite(t)
+	s.Create("v1", "Namespace", s.namespace, "metadata: {annotations: {shoal/goal: '{}'}}")
+	credentials, neighbour := s.Create("v1", "Secret", s.id("-shoal")), s.Create(apiserver.TiDB, "TidbCluster", s.namespace+"/theirs")
+	s.Create("v1", "ServiceAccount", s.namespace+"/default")
+
+	stays, err := s.Vacate(t.Context(), ourStack)
+	require.NoError(t, err)
+	assert.Equal(t, "it holds what Shoal did not make: TidbCluster/theirs", stays)
+	assert.False(t, credentials.Exists())
+	s.doc.Restore = &tidbspec.Restore{Snapshot: "s3://a/b"}
+	s.refuses("") // Nothing is left of the database, and the namespace is the stack's.
+
+	neighbour.Remove()
+	stays, err = s.through(s.Failing(http.StatusForbidden, "/configmaps")).Vacate(t.Context(), ourStack)
+	require.NoError(t, err)
+	assert.Contains(t, stays, "could not check")
+	assert.Equal(t, corev1.NamespaceActive, s.phase(t))
+
+	stays, err = s.Vacate(t.Context(), ourStack)
+	require.NoError(t, err)
+	assert.Empty(t, stays)
+	assert.Equal(t, corev1.NamespaceTerminating, s.phase(t))
 }

@@ -59,6 +59,19 @@ func (d Database) Certificates() []Object[CertificateSpec] {
 	return all
 }
 
+// LastingSecrets names each Secret that can outlive the named database: its credentials, and those that
+// cert-manager has filled.
+func LastingSecrets(database string) []string {
+	fullest := Database{Name: database, Cluster: tidbspec.Cluster{
+		TiFlash: &tidbspec.Component{}, TiCDC: &tidbspec.Component{}, TiProxy: &tidbspec.Proxy{}, TLS: tidbspec.TLS{Internal: true, Clients: true},
+	}}
+	secrets := []string{fullest.CredentialsSecret()}
+	for _, certificate := range fullest.Certificates() {
+		secrets = append(secrets, certificate.Spec.SecretName)
+	}
+	return secrets
+}
+
 // serviceNames are the ways to write the name of a Service, and of each pod behind it.
 func (d Database) serviceNames(suffix string) []string {
 	service := d.Name + "-" + suffix

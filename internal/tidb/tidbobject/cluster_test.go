@@ -96,9 +96,14 @@ func TestPatchMergesMapsAndReplacesTheRest(t *testing.T) {
 	assert.Equal(t, []string{"a", "cluster-autoscaler.kubernetes.io/safe-to-evict", TemplateAnnotation}, plain.Keys(annotations))
 }
 
-func TestVolumeSizeReadsBack(t *testing.T) {
+func TestVolumesReadBack(t *testing.T) {
 	database, object := build(t, "tikv.storage.size=1Ti; tiflash.storage.size=2Ti")
+	applied, err := ReadBack(object)
+	require.NoError(t, err)
 	for _, part := range database.components() {
-		assert.Equal(t, part.Storage.Size, VolumeSize(object, part.Role), part.Role)
+		assert.Equal(t, part.Storage.Size, applied.Parts[part.Role].Size, part.Role)
+		if part.Role.HasVolumes() {
+			assert.Equal(t, database.Placements[part.Role].StorageClass, applied.Parts[part.Role].Class, part.Role)
+		}
 	}
 }

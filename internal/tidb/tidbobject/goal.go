@@ -16,6 +16,9 @@ type Goal struct {
 	Timeout     string    `json:"timeout"`
 	// Revision counts the edits that were tried, so that undoing a failed one is waited for too.
 	Revision int `json:"revision"`
+	// Owner is the OwnerAnnotation of the database's objects, if they have one.
+	Owner       string `json:"owner,omitempty"`
+	KeepVolumes bool   `json:"keepVolumes,omitempty"`
 }
 
 // MonitorComponent is the operator's name for monitoring, whose volume it never resizes.
@@ -34,7 +37,7 @@ type SetGoal struct {
 
 // Goal takes the object that TidbCluster gave.
 func (d Database) Goal(cluster map[string]any) Goal {
-	goal := Goal{Name: d.Name, Version: d.Version, InternalTLS: d.TLS.Internal, Restores: d.Restore != nil, Timeout: d.ReadyTimeout}
+	goal := Goal{Name: d.Name, Version: d.Version, InternalTLS: d.TLS.Internal, Restores: d.Restore != nil, Timeout: d.ReadyTimeout, KeepVolumes: d.KeepVolumes}
 	for _, part := range d.components() {
 		template, _ := plain.At(cluster, "spec", string(part.Role), "annotations", TemplateAnnotation).(string)
 		goal.Sets = append(goal.Sets, SetGoal{string(part.Role), part.Replicas(), template, part.Storage.Size, d.Placements[part.Role].StorageClass})
@@ -50,17 +53,12 @@ func (d Database) Goal(cluster map[string]any) Goal {
 	return goal
 }
 
-// VolumeSize reads the size of a role's volumes back from a TidbCluster, or gives "".
-func VolumeSize(cluster map[string]any, role tidbspec.Role) nodespec.Quantity {
-	section, _ := plain.Convert[struct {
-		resources
-		StorageClaims []claim `json:"storageClaims"`
-	}](plain.At(cluster, "spec", string(role)))
-	if len(section.StorageClaims) > 0 {
-		section.resources = section.StorageClaims[0].Resources
+// Set is the goal of one component, and zero if it has none.
+func (g Goal) Set(component tidbspec.Role) SetGoal {
+	for _, set := range g.Sets {
+		if set.Component == string(component) {
+			return set
+		}
 	}
-	if size := section.Requests.Storage(); !size.IsZero() {
-		return nodespec.Quantity(size.String())
-	}
-	return ""
+	return SetGoal{}
 }

@@ -1,0 +1,73 @@
+package tidb
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/rules/databaseimpact"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbstate"
+)
+
+const clusterToken = "shoal:tidb:TidbCluster"
+
+// storedSpec is what the guard compares from one update to the next.
+type storedSpec struct {
+	Name string `json:"name"`
+	// Spec also has each part's storage class.
+	Spec tidbspec.Cluster `json:"spec"`
+}
+
+func (c *TidbCluster) storedSpec() storedSpec {
+	spec := plain.Clone(c.doc.Cluster)
+	for _, part := range spec.Parts() {
+		if part.Role.HasVolumes() {
+			part.Storage.Class = c.doc.Placements[part.Role].StorageClass
+		}
+	}
+	return storedSpec{c.doc.Name, spec}
+}
+
+// review compares the arguments with the last ones that took effect, before anything is declared.
+func (c *TidbCluster) review(ctx *pulumi.Context) (*edits.Guard[storedSpec], error) {
+	state, err := step.ReadState(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if c.past, err = tidbstate.Read(state, c.name); err != nil {
+		return nil, err
+	}
+	if c.past.Begun != nil && c.past.Begun.Name != c.doc.Name {
+		c.past = tidbstate.Past{} // Under another name it is another database.
+	}
+	now := c.storedSpec()
+	return edits.Review(ctx, edits.Subject[storedSpec]{
+		Token: clusterToken, Name: c.name, Spec: now, Compare: c.compare, Removal: c.removal(),
+	})
+}
+
+func (c *TidbCluster) removal() change.Verdict {
+	return databaseimpact.Removal(c.doc.Placements[tidbspec.TiKV].Local)
+}
+
+func (c *TidbCluster) compare(old, now storedSpec) []change.Change {
+	if old.Name != now.Name {
+		return []change.Change{c.removal().At("Name")}
+	}
+	changes := now.Spec.Compare("", c.past.Correct(old.Spec, now.Spec))
+	if !c.past.Unfinished(old.Spec) {
+		return changes
+	}
+	for i, one := range changes {
+		if one.Path == "restore" && one.Impact != change.Refused {
+			changes[i].Verdict = databaseimpact.AbandonedRestore()
+		}
+		if changes[i].Impact == change.Refused {
+			changes[i].Reason += databaseimpact.NeverUsed
+		}
+	}
+	return changes
+}
