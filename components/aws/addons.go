@@ -19,7 +19,8 @@ const LocalStorageClass = "shoal-local"
 type AddonsArgs struct {
 	// ControlPlane is the cluster.
 	ControlPlane *ControlPlane
-	// SystemPools are the pools where the add-ons' pods can run.
+	// SystemPools are the pools where the add-ons' pods can run. The add-ons wait for all of them, but depend only
+	// on the first. Every database depends on it too, so put first a pool that they run on, or one that will stay.
 	SystemPools []*NodePool
 	// Autoscaler installs Cluster Autoscaler, which a pool needs in order to autoscale. LocalDisks installs the
 	// provisioner that a pool with LocalDisks needs.
@@ -53,18 +54,23 @@ func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi
 		return nil, step.Missing(name, "SystemPools")
 	}
 	c := args.ControlPlane
-	opts = c.within(opts)
 	var problems problem.List
 	for i, key := range args.VolumeKeys {
 		if key == nil || key == pulumi.String("") {
 			problems.Add(problem.Path("VolumeKeys").Index(i), "is empty; remove it")
 		}
 	}
+	var pools []pulumi.Resource
 	for _, pool := range args.SystemPools {
 		if pool == nil || pool.plane != c {
 			problems.Add("SystemPools", "must be pools of %s; remove the others", c.name)
+			continue
 		}
-		opts = append(opts, step.After(pool))
+		pools = append(pools, pool)
+	}
+	if opts = c.within(opts); len(pools) > 0 {
+		// One pool must outlive the databases in a destroy.
+		opts = append(opts, step.After(pools[0]), c.run.Then(pools[1:]...))
 	}
 	a := &Addons{name: name, plane: c, mirror: args.ChartRepository, localDisks: args.LocalDisks, volumeKeys: args.VolumeKeys}
 	if _, err := step.Component(ctx, "shoal:aws:Addons", name, a, &problems, opts...); err != nil {

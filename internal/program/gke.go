@@ -36,7 +36,7 @@ func deployGKE(b *siteBuilder) error {
 	}
 	// GKE's add-ons are built in, and need only somewhere to run.
 	return b.finish(cluster{
-		cloudName: plane.ClusterName, kubeconfig: plane.Kubeconfig, provider: plane.Provider, ready: afterAll(system),
+		cloudName: plane.ClusterName, kubeconfig: plane.Kubeconfig, provider: plane.Provider, ready: afterSystemPools(b, system),
 		provision: func(operator *tidb.Operator, name string, spec tidbspec.Cluster) (tidb.TidbClusterArgs, pulumi.ResourceOption, error) {
 			return gcp.Provision(ctx, gcp.ProvisionArgs{ControlPlane: plane, Operator: operator, Pools: pools, Name: name, Spec: spec})
 		},

@@ -2,11 +2,13 @@ package program
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/site"
@@ -52,7 +54,7 @@ func (b *siteBuilder) drainTimeout() time.Duration {
 }
 
 // deployPools records the site once its cluster is there, and then declares every pool. system has
-// those that any pod can run on.
+// those that any pod can run on, with the home pool first.
 //
 // It does not leave the dedicated pools to Provision. On vSphere, pools depend on each other in the
 // order of their declaration, and in deployed stacks that is the order of their names.
@@ -64,6 +66,7 @@ func deployPools[P pulumi.Resource](
 		return nil, nil, err
 	}
 	specs := b.Named(b.name).Pools()
+	home := homePool(specs, b.TidbClusters)
 	for _, name := range plain.Keys(specs) {
 		spec := specs[name]
 		pool, err := newPool(b.prefix+"."+name, name, spec.Assigned, step.After(recorded))
@@ -73,18 +76,44 @@ func deployPools[P pulumi.Resource](
 		if err != nil {
 			return nil, nil, err
 		}
-		if all = append(all, pool); spec.ForSystemPods() {
+		if all = append(all, pool); name == home {
+			system = slices.Insert(system, 0, pool)
+		} else if spec.ForSystemPods() {
 			system = append(system, pool)
 		}
 	}
 	return all, system, nil
 }
 
-// afterAll is step.After for a list of one kind of resource.
-func afterAll[R pulumi.Resource](list []R) pulumi.ResourceOption {
-	resources := make([]pulumi.Resource, len(list))
-	for i, one := range list {
-		resources[i] = one
+// homePool is the system pool that the add-ons and the operator depend on, and so every database too.
+// It prefers one that every database needs anyway, and then the one named system.
+func homePool(pools map[string]site.Pool, databases map[string]tidbspec.Cluster) string {
+	candidates := slices.DeleteFunc(plain.Keys(pools), func(name string) bool { return !pools[name].ForSystemPods() })
+	needed := slices.Clone(candidates)
+	for _, database := range databases {
+		needed = slices.DeleteFunc(needed, func(name string) bool {
+			return !slices.ContainsFunc(database.Parts(), func(part tidbspec.Part) bool { return part.Pool == name })
+		})
 	}
-	return step.After(resources...)
+	if len(needed) > 0 {
+		candidates = needed
+	}
+	switch {
+	case len(candidates) == 0:
+		return ""
+	case slices.Contains(candidates, "system"):
+		return "system"
+	}
+	return candidates[0]
+}
+
+// afterSystemPools waits for all of the pools, and saves a dependency on the first alone. One must
+// outlive the databases in a destroy. A dependency on another would take them along when it is destroyed.
+func afterSystemPools[P pulumi.Resource](b *siteBuilder, system []P) pulumi.ResourceOption {
+	pools := make([]pulumi.Resource, len(system))
+	for i, pool := range system {
+		pools[i] = pool
+	}
+	home := min(1, len(pools))
+	return pulumi.Composite(step.After(pools[:home]...), b.run.Then(pools[home:]...))
 }

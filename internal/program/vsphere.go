@@ -42,7 +42,7 @@ func deployVSphere(b *siteBuilder) error {
 	}
 	// The add-ons come with the control plane, and need only somewhere to run.
 	return b.finish(cluster{
-		cloudName: plane.ClusterName, kubeconfig: plane.Kubeconfig, provider: plane.Provider, ready: afterAll(system),
+		cloudName: plane.ClusterName, kubeconfig: plane.Kubeconfig, provider: plane.Provider, ready: afterSystemPools(b, system),
 		provision: func(operator *tidb.Operator, name string, spec tidbspec.Cluster) (tidb.TidbClusterArgs, pulumi.ResourceOption, error) {
 			return vsphere.Provision(ctx, vsphere.ProvisionArgs{
 				ControlPlane: plane, Operator: operator, Pools: pools, Name: name, Spec: spec, LoadBalancers: block.LoadBalancers,
