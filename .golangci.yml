@@ -248,6 +248,7 @@ linters:
             - github.com/shoal-iac/shoal/components/nodespec
             - github.com/shoal-iac/shoal/components/tidb$
             - github.com/shoal-iac/shoal/components/tidb/tidbspec
+            - github.com/shoal-iac/shoal/components/vsphere/vspherespec
             - github.com/shoal-iac/shoal/internal/aws
             - github.com/shoal-iac/shoal/internal/base
             - github.com/shoal-iac/shoal/internal/change

@@ -112,6 +112,10 @@ func checkImporter(s *stack) {
 	assert.Equal(t, []string{"10.77.0.0/16"}, site.service("ledger", "ledger-sql").Spec.LoadBalancerSourceRanges)
 
 	assert.Equal(t, *site.groups()["all"][0].NodeRole, s.output("ids.nodeRole"))
+	assert.Equal(t, s.output("ids.role"), s.output("ids.nodeRole"))
+	assert.Equal(t, s.output("ids.vpc"), described.Tags["network"])
+	assert.Equal(t, s.output("ids.vpc"), tagsOf(site.instances()[0].Tags)["network"])
+	assert.Equal(t, *described.Arn, s.output("ids.cluster"))
 	assert.Equal(t, *described.ResourcesVpcConfig.ClusterSecurityGroupId, s.output("ids.securityGroup"))
 	assert.Contains(t, s.output("ids.oidcProvider"), path.Base(*described.Identity.Oidc.Issuer))
 	assert.Empty(t, s.preview().steps)
@@ -119,5 +123,5 @@ func checkImporter(s *stack) {
 	require.NoError(t, s.engine.SetConfig(t.Context(), "mixUpSubnets", auto.ConfigValue{Value: "true"}))
 	mixedUp := s.tryPreview()
 	require.Error(t, mixedUp.err)
-	assert.Contains(t, mixedUp.said, "use a subnet in eu-west-1a")
+	assert.Contains(t, mixedUp.said, "cannot move to another subnet of eu-west-1a")
 }

@@ -33,14 +33,20 @@ func (s *stack) use(dir string) {
 	require.NoError(s.t, s.scratch.Use(s.t.Context(), filepath.Join("..", dir), built(s.t, dir)))
 }
 
-// requireOnlyRecords requires an update that did one thing to the stack file's records, and nothing else.
-func requireOnlyRecords(t *testing.T, result outcome, operation apitype.OpType) {
+// The steps in which the stack file and the components store what they deployed.
+const records, specs = "pulumi:index:Stash record:", "pulumi:index:Stash spec:"
+
+// requireSwap requires an update that created one kind of those steps, deleted the other, and did nothing else.
+func requireSwap(t *testing.T, result outcome, created, deleted string) {
 	t.Helper()
-	require.NotEmpty(t, result.steps)
-	for name, operations := range result.steps {
-		require.Contains(t, name, "pulumi:index:Stash record:", "%v:\n%s", operations, result.log)
-		require.Equal(t, []apitype.OpType{operation}, operations, name)
+	wanted := map[string][]apitype.OpType{}
+	for prefix, operation := range map[string]apitype.OpType{created: apitype.OpCreate, deleted: apitype.OpDelete} {
+		require.NotEmpty(t, result.touched(prefix))
+		for _, name := range result.touched(prefix) {
+			wanted[name] = []apitype.OpType{operation}
+		}
 	}
+	require.Equal(t, wanted, result.steps, result.log)
 }
 
 // One cluster serves both directions: the example builds it, the stack file takes it over, and the
@@ -55,13 +61,13 @@ func TestComposedExampleAndTheStackFileTakeOverFromEachOther(t *testing.T) {
 	events, pods, claims, outputs := len(site.history()), len(site.Journal()), site.claims("orders"), s.outputs
 
 	s.use(".")
-	requireOnlyRecords(t, s.up(), apitype.OpCreate)
+	requireSwap(t, s.up(), records, specs)
 	assert.Equal(t, outputs, s.outputs)
 	require.Empty(t, s.preview().steps)
 
 	s.use("examples/composed")
-	requireOnlyRecords(t, s.preview(), apitype.OpDelete)
-	requireOnlyRecords(t, s.up(), apitype.OpDelete)
+	requireSwap(t, s.preview(), specs, records)
+	requireSwap(t, s.up(), specs, records)
 	assert.Equal(t, outputs, s.outputs, "other stacks refer to these")
 	assert.Empty(t, site.history()[events:], "EKS was asked to do something")
 	assert.Empty(t, site.Journal()[pods:], "a pod started or stopped")

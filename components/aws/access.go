@@ -14,9 +14,18 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/names"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/problem"
 )
 
 const admin = "admin"
+
+// Access is an [awsspec.Access] whose principal may come from another resource.
+type Access struct {
+	// Principal is the ARN of an IAM role or user.
+	Principal pulumi.StringInput
+	// Role is "admin", "edit" or "view".
+	Role string
+}
 
 // grants is who may use the cluster.
 type grants struct {
@@ -25,6 +34,8 @@ type grants struct {
 	Assumed  bool   `json:"assumed,omitempty"`
 	// Roles is keyed by principal, so that renaming an entry changes nothing.
 	Roles map[string]string `json:"roles"`
+	// Given has the entry's name for each principal that is an output. Only those resources go by that name.
+	Given map[string]string `json:"given,omitempty"`
 }
 
 func (c *ControlPlane) grantAccess() error {
@@ -37,16 +48,13 @@ func (c *ControlPlane) grantAccess() error {
 	if err != nil {
 		return err
 	}
-	checked, err := step.New(c.run, name, step.Work[grants]{
-		Input: now,
-		Check: func(ctx context.Context, old *grants) error { return c.refuseLockOut(ctx, old, now) },
-	}, pulumi.Parent(c))
+	checked, err := step.NewLate(c.run, name, step.LateWork[grants]{Input: c.withGiven(now), Check: c.checkGrants}, pulumi.Parent(c))
 	if err != nil {
 		return err
 	}
 	var deployer pulumi.Resource
 	for _, principal := range plain.Keys(now.Roles) {
-		granted, err := c.grant(principal, now.Roles[principal], step.After(checked))
+		granted, err := c.grant(path.Base(principal)+"-"+names.Hash(principal), Access{pulumi.String(principal), now.Roles[principal]}, step.After(checked))
 		if err != nil {
 			return err
 		}
@@ -54,7 +62,34 @@ func (c *ControlPlane) grantAccess() error {
 			deployer = granted
 		}
 	}
+	for _, entry := range plain.Keys(c.given.access) {
+		if _, err := c.grant(entry, c.given.access[entry], step.After(checked)); err != nil {
+			return err
+		}
+	}
 	return c.connect(now.Deployer, deployer)
+}
+
+// withGiven adds the principals that are outputs, and gives the grants as JSON.
+func (c *ControlPlane) withGiven(known grants) pulumi.StringInput {
+	if len(c.given.access) == 0 {
+		return pulumi.String(plain.JSON(known))
+	}
+	principals := pulumi.StringMap{}
+	for entry, access := range c.given.access {
+		principals[entry] = access.Principal
+	}
+	return principals.ToStringMapOutput().ApplyT(func(principals map[string]string) (string, error) {
+		all := grants{known.Deployer, known.Assumed, plain.Union(known.Roles), map[string]string{}}
+		for _, entry := range plain.Keys(principals) {
+			principal := principals[entry]
+			if all.Roles[principal] != "" {
+				return "", fmt.Errorf("%s: %s is the deployer or has another entry, and EKS allows one entry for each principal; remove this one", problem.Path("Access").Key(entry), principal)
+			}
+			all.Roles[principal], all.Given[principal] = c.given.access[entry].Role, entry
+		}
+		return plain.JSON(all), nil
+	}).(pulumi.StringOutput)
 }
 
 func (c *ControlPlane) decideGrants(last *grants) (grants, error) {
@@ -86,20 +121,29 @@ func (c *ControlPlane) decideGrants(last *grants) (grants, error) {
 	return now, nil
 }
 
-func (c *ControlPlane) refuseLockOut(ctx context.Context, old *grants, now grants) error {
+func (c *ControlPlane) checkGrants(ctx context.Context, now grants, old *grants) error {
 	if old == nil {
 		return nil
 	}
+	for _, principal := range plain.Keys(now.Roles) {
+		if old.Roles[principal] != "" && old.Given[principal] != now.Given[principal] {
+			return fmt.Errorf("%s would get its new entry before it loses the old one, and EKS allows one entry for each principal; first remove the entry and run `pulumi up`", principal)
+		}
+	}
+	return c.refuseLockOut(ctx, *old, now)
+}
+
+func (c *ControlPlane) refuseLockOut(ctx context.Context, old, now grants) error {
 	if old.Roles[now.Deployer] != admin {
 		return fmt.Errorf("the deployer would be locked out, as %s is not an admin of the cluster yet; first add it to access as an admin and run `pulumi up`", now.Deployer)
 	}
+	var caller string
 	cloud, err := c.cloud()
-	if err != nil {
-		return err
+	if err == nil {
+		caller, err = cloud.Caller(ctx)
 	}
-	caller, err := cloud.Caller(ctx)
 	if err != nil {
-		return fmt.Errorf("could not check that this edit keeps your access: %w", err)
+		return c.couldNotCheck(c, "that this edit keeps your access", err)
 	}
 	for principal, role := range old.Roles {
 		if role == admin && now.Roles[principal] != admin && iampolicy.IsCaller(principal, caller) {
@@ -109,10 +153,10 @@ func (c *ControlPlane) refuseLockOut(ctx context.Context, old *grants, now grant
 	return nil
 }
 
-func (c *ControlPlane) grant(principal, role string, after pulumi.ResourceOption) (pulumi.Resource, error) {
-	name := c.name + "/access/" + path.Base(principal) + "-" + names.Hash(principal)
+func (c *ControlPlane) grant(child string, access Access, after pulumi.ResourceOption) (pulumi.Resource, error) {
+	name, role := c.name+"/access/"+child, access.Role
 	entry, err := eks.NewAccessEntry(c.run.Context, name, &eks.AccessEntryArgs{
-		ClusterName: c.cluster.Name, PrincipalArn: pulumi.String(principal), Tags: c.account.tagged(),
+		ClusterName: c.Cluster.Name, PrincipalArn: access.Principal, Tags: c.account.tagged(),
 	}, pulumi.Parent(c), after)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/deploy/tagset"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -25,17 +26,21 @@ type AccountArgs struct {
 	Spec awsspec.Account
 	// Tags are put on the resources that are made in the account.
 	Tags map[string]string
+	// ExtraTags are laid over Tags. They may come from other resources.
+	ExtraTags pulumi.StringMapInput
 }
 
 // Account is an AWS region and the identity to use there. The provider and Shoal's own AWS calls both use it.
+// Its edits are judged by the components that are made in it.
 type Account struct {
 	pulumi.ResourceState
 
 	// Provider lets you make resources of your own in the same account and region.
 	Provider *awssdk.Provider
 
+	run       *step.Run
 	spec      awsspec.Account
-	tags      map[string]string
+	tags      tagset.Set
 	partition iampolicy.Partition
 }
 
@@ -44,8 +49,9 @@ func NewAccount(ctx *pulumi.Context, name string, args AccountArgs, opts ...pulu
 	var problems problem.List
 	args.Spec.Validate("", &problems)
 	awsspec.ValidateTags("tags", args.Tags, &problems)
-	account := &Account{spec: args.Spec, tags: plain.Union(args.Tags), partition: iampolicy.PartitionOf(args.Spec.Region)}
-	if _, err := step.Component(ctx, "shoal:aws:Account", name, account, &problems, opts...); err != nil {
+	account := &Account{spec: args.Spec, tags: tagset.New(name, args.Tags, args.ExtraTags, awsspec.ValidateTags), partition: iampolicy.PartitionOf(args.Spec.Region)}
+	var err error
+	if account.run, err = step.Component(ctx, "shoal:aws:Account", name, account, &problems, opts...); err != nil {
 		return nil, err
 	}
 
@@ -58,21 +64,20 @@ func NewAccount(ctx *pulumi.Context, name string, args AccountArgs, opts ...pulu
 			RoleArn: pulumi.String(args.Spec.AssumeRole), SessionName: pulumi.String(awsapi.SessionName),
 		}
 	}
-	var err error
 	if account.Provider, err = awssdk.NewProvider(ctx, name+"/provider", provider, pulumi.Parent(account)); err != nil {
 		return nil, err
 	}
 	return account, ctx.RegisterResourceOutputs(account, pulumi.Map{})
 }
 
-// tagged is the account's tags, with more laid over them.
-func (a *Account) tagged(more ...map[string]string) pulumi.StringMap {
-	return pulumi.ToStringMap(plain.Union(append([]map[string]string{a.tags}, more...)...))
-}
+// tagged is the account's tags.
+func (a *Account) tagged() pulumi.StringMapInput { return a.tags.Input() }
 
 // named is the account's tags and a Name, for what has no name of its own.
-func (a *Account) named(name string, more ...map[string]string) pulumi.StringMap {
-	return a.tagged(append(more, map[string]string{"Name": cmp.Or(a.tags["Name"], name)})...)
+func (a *Account) named(name string, more ...map[string]string) pulumi.StringMapInput {
+	return a.tags.Map(func(tags map[string]string) map[string]string {
+		return plain.Union(tags, plain.Union(more...), map[string]string{"Name": cmp.Or(tags["Name"], name)})
+	})
 }
 
 // keyOf is a component's KMS key, from its spec or from another resource, or nil.
@@ -86,6 +91,14 @@ func (a *Account) keyOf(component, inSpec string, given pulumi.StringInput, prob
 	return step.CheckedArg(component, "EncryptionKey", given, func(_ problem.Path, key string, problems *problem.List) {
 		awsspec.Volume{EncryptionKey: key}.Validate("", 0, a.spec.Region, problems)
 	}, problems)
+}
+
+// orPlain is an output that takes a field's place, or else the field. It is nil if there is neither.
+func orPlain(output pulumi.StringInput, field string) pulumi.StringInput {
+	if output != nil {
+		return output
+	}
+	return step.OptionalArg(field)
 }
 
 // optional leaves an empty string out of a resource's inputs.

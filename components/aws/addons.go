@@ -3,10 +3,14 @@ package aws
 import (
 	"slices"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/eks"
+	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
 	"github.com/shoal-iac/shoal/internal/aws/nodeadm"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
@@ -36,6 +40,11 @@ type AddonsArgs struct {
 // Controller. It can also include Cluster Autoscaler and a provisioner of local disks.
 type Addons struct {
 	pulumi.ResourceState
+
+	// ManagedAddons has CoreDNS and the EBS driver, by their names in EKS.
+	ManagedAddons map[string]*eks.Addon
+	// Charts has the Helm releases, by their names.
+	Charts map[string]*helm.Release
 
 	name   string
 	plane  *ControlPlane
@@ -72,14 +81,23 @@ func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi
 		// One pool must outlive the databases in a destroy.
 		opts = append(opts, step.After(pools[0]), c.run.Then(pools[1:]...))
 	}
-	a := &Addons{name: name, plane: c, mirror: args.ChartRepository, localDisks: args.LocalDisks, volumeKeys: args.VolumeKeys}
-	if _, err := step.Component(ctx, "shoal:aws:Addons", name, a, &problems, opts...); err != nil {
+	a := &Addons{
+		Charts: map[string]*helm.Release{},
+		name:   name, plane: c, mirror: args.ChartRepository, localDisks: args.LocalDisks, volumeKeys: args.VolumeKeys,
+	}
+	// The ControlPlane judges the versions, and Provision what the databases need of the other arguments.
+	_, guard, err := edits.Component(ctx, edits.Observed[struct{}]{
+		Token: "shoal:aws:Addons", Name: name,
+		Removal: change.Is(change.Delete, "the cluster loses its DNS, and can no longer attach volumes or update load balancers"),
+	}, a, &problems, opts...)
+	if err != nil {
 		return nil, err
 	}
 	dns, err := c.newAddon(name, a, coreDNS, nil)
 	if err != nil {
 		return nil, err
 	}
+	a.ManagedAddons = map[string]*eks.Addon{coreDNS: dns}
 	if err := a.installVolumeDriver(); err != nil {
 		return nil, err
 	}
@@ -96,7 +114,7 @@ func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi
 			return nil, err
 		}
 	}
-	return a, ctx.RegisterResourceOutputs(a, pulumi.Map{})
+	return a, guard.Finish(pulumi.Map{})
 }
 
 // mayUse reports whether the key can be among the volume keys, of which outputs are not known yet.
@@ -115,7 +133,7 @@ func (a *Addons) installVolumeDriver() error {
 	if err != nil {
 		return err
 	}
-	_, err = a.plane.newAddon(a.name, a, ebsCSI, &own)
+	a.ManagedAddons[ebsCSI], err = a.plane.newAddon(a.name, a, ebsCSI, &own)
 	return err
 }
 
@@ -132,7 +150,7 @@ func (a *Addons) installLoadBalancerController(after pulumi.ResourceOption) erro
 	if err != nil {
 		return err
 	}
-	_, err = kubeobject.Chart{
+	a.Charts[name], err = kubeobject.Chart{
 		Name: name, Version: c.spec.Addons.LoadBalancerController, Namespace: systemNamespace,
 		Home: "https://aws.github.io/eks-charts", Mirror: a.mirror,
 		Values: pulumi.Map{
@@ -154,7 +172,7 @@ func (a *Addons) installAutoscaler(after pulumi.ResourceOption) error {
 	if err != nil {
 		return err
 	}
-	_, err = kubeobject.Chart{
+	a.Charts[name], err = kubeobject.Chart{
 		Name: name, Version: c.spec.Addons.ClusterAutoscaler, Namespace: systemNamespace,
 		Home: "https://kubernetes.github.io/autoscaler", Mirror: a.mirror,
 		Values: pulumi.Map{
@@ -172,14 +190,15 @@ func (a *Addons) installAutoscaler(after pulumi.ResourceOption) error {
 	return err
 }
 
-func (a *Addons) installLocalProvisioner() error {
+func (a *Addons) installLocalProvisioner() (err error) {
+	const name = "local-static-provisioner"
 	ctx := a.plane.run.Context
 	class := kubeobject.StorageClass(LocalStorageClass, "kubernetes.io/no-provisioner")
 	if _, err := kubeobject.New(ctx, a.name+"/local-class", kubeobject.Args{Object: class}, pulumi.Parent(a)); err != nil {
 		return err
 	}
-	_, err := kubeobject.Chart{
-		Name: "local-static-provisioner", Version: a.plane.spec.Addons.LocalProvisioner, Namespace: systemNamespace,
+	a.Charts[name], err = kubeobject.Chart{
+		Name: name, Version: a.plane.spec.Addons.LocalProvisioner, Namespace: systemNamespace,
 		Home: "https://kubernetes-sigs.github.io/sig-storage-local-static-provisioner", Mirror: a.mirror,
 		Values: pulumi.Map{
 			"classes":      pulumi.Array{pulumi.Map{"name": pulumi.String(LocalStorageClass), "hostDir": pulumi.String(nodeadm.LocalDiskDir)}},

@@ -5,11 +5,14 @@ import (
 	"path"
 	"strings"
 
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/iam"
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/s3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/site/backups"
 )
@@ -45,6 +48,10 @@ type BackupStore struct {
 	Bucket pulumi.StringOutput
 	// Annotations give the IAM role to the Kubernetes service account that you put them on.
 	Annotations pulumi.StringMap
+	// Role is that IAM role.
+	Role *iam.Role
+	// NewBucket is the bucket that the store made, or nil.
+	NewBucket *s3.BucketV2
 
 	region, prefix string
 }
@@ -57,14 +64,19 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	}
 	args.ExpiringPrefix = cmp.Or(args.ExpiringPrefix, path.Join(args.Prefix, tidb.SnapshotsDir)+"/")
 	needs := backups.Needs{
-		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, RetentionDays: args.RetentionDays, Readable: args.Readable,
+		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, Readable: args.Readable,
+		ExpiringPrefix: args.ExpiringPrefix, RetentionDays: args.RetentionDays,
 	}
 	existing := pulumi.String("").ToStringOutput()
 	if given := step.CheckedArg(name, "Bucket", args.Bucket, step.IsAnything, nil); given != nil {
-		existing, needs.Bucket = given.ToStringOutput(), "given"
+		existing, needs.Bucket = given.ToStringOutput(), cmp.Or(step.PlainArg(given), step.Given)
 	}
 	store := &BackupStore{Bucket: existing, region: c.account.spec.Region, prefix: args.Prefix}
-	if _, err := step.Component(ctx, "shoal:aws:BackupStore", name, store, needs.Problems(), c.within(opts)...); err != nil {
+	_, guard, err := edits.Component(ctx, edits.Observed[backups.Store]{
+		Token: "shoal:aws:BackupStore", Name: name, Spec: needs.Store(),
+		Compare: func(_ step.State, old, now backups.Store) []change.Change { return backups.Compare(old, now) },
+	}, store, needs.Problems(), c.within(opts)...)
+	if err != nil {
 		return nil, err
 	}
 	if needs.NewBucket() {
@@ -86,8 +98,8 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	if err != nil {
 		return nil, err
 	}
-	store.Annotations = pulumi.StringMap{roleAnnotation: own.arn}
-	return store, ctx.RegisterResourceOutputs(store, pulumi.Map{"bucket": store.Bucket})
+	store.Role, store.Annotations = own.resource, pulumi.StringMap{roleAnnotation: own.arn}
+	return store, guard.Finish(pulumi.Map{"bucket": store.Bucket})
 }
 
 // ObjectStore gives the value to pass as a TidbCluster's Store.
@@ -105,7 +117,7 @@ func (b *BackupStore) createBucket(name string, args BackupStoreArgs) error {
 	if err != nil {
 		return err
 	}
-	b.Bucket = bucket.Bucket
+	b.NewBucket, b.Bucket = bucket, bucket.Bucket
 	yes := pulumi.Bool(true)
 	private, err := s3.NewBucketPublicAccessBlock(ctx, child, &s3.BucketPublicAccessBlockArgs{
 		Bucket: b.Bucket, BlockPublicAcls: yes, BlockPublicPolicy: yes, IgnorePublicAcls: yes, RestrictPublicBuckets: yes,

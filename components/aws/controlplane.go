@@ -2,7 +2,9 @@ package aws
 
 import (
 	"context"
+	"fmt"
 	"sync"
+	"time"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/cloudwatch"
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
@@ -15,6 +17,7 @@ import (
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/aws/awsapi"
 	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
@@ -31,6 +34,17 @@ type ControlPlaneArgs struct {
 	Spec awsspec.ControlPlane
 	// EncryptionKey replaces Spec.EncryptionKey when the key comes from another resource. You can never change it.
 	EncryptionKey pulumi.StringInput
+	// ClusterRole replaces Spec.IAM.ClusterRole when the role comes from another resource. You can never change it.
+	ClusterRole pulumi.StringInput
+	// NodeRole replaces Spec.IAM.NodeRole in the same way. When its value changes, the pools need new names.
+	NodeRole pulumi.StringInput
+	// PermissionsBoundary replaces Spec.IAM.PermissionsBoundary in the same way.
+	PermissionsBoundary pulumi.StringInput
+	// Access adds to Spec.Access the entries whose principals come from other resources.
+	Access map[string]Access
+	// DrainTimeout is how long one node of a removed pool may take to drain. It defaults to the pool's last
+	// DrainTimeout.
+	DrainTimeout time.Duration
 	// Protect sets Pulumi's protect flag on the cluster and its key.
 	Protect bool
 }
@@ -53,6 +67,10 @@ type ControlPlane struct {
 	NodeRole pulumi.StringOutput
 	// SecurityGroup is the ID of the security group that EKS puts on the control plane and on every node.
 	SecurityGroup pulumi.StringOutput
+	// Cluster is the EKS cluster.
+	Cluster *eks.Cluster
+	// ManagedAddons has the VPC CNI and kube-proxy, by their names in EKS.
+	ManagedAddons map[string]*eks.Addon
 
 	run     *step.Run
 	name    string
@@ -60,8 +78,8 @@ type ControlPlane struct {
 	vpc     *Vpc
 	spec    awsspec.ControlPlane
 	version string
+	given   planeOutputs
 
-	cluster       *eks.Cluster
 	landed        pulumi.Resource
 	addonVersions map[string]string
 
@@ -79,20 +97,20 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	}
 	c := &ControlPlane{name: name, account: args.Vpc.account, vpc: args.Vpc, spec: args.Spec.Defaulted(), version: args.KubernetesVersion}
 	var problems problem.List
+	c.takeOutputs(args, &problems)
 	c.spec.Validate("", c.account.spec, &problems)
 	c.spec.ValidateVersion("kubernetesVersion", "addons.kubeProxy", c.version, &problems)
-	key := c.account.keyOf(name, c.spec.EncryptionKey, args.EncryptionKey, &problems)
-	var err error
-	if c.run, err = step.Component(ctx, "shoal:aws:ControlPlane", name, c, &problems, append(opts, pulumi.Providers(c.account.Provider))...); err != nil {
+	c.ClusterName = c.chooseName()
+	run, guard, err := edits.Component(ctx, c.subject(ctx), c, &problems, append(opts, pulumi.Providers(c.account.Provider))...)
+	if err != nil {
 		return nil, err
 	}
-	identity := awsspec.Block{Account: c.account.spec, Vpc: c.vpc.spec, ControlPlane: c.spec}.Identity()
-	c.ClusterName = c.run.Names.Cloud(63, name, identity)
+	c.run = run
 	c.cloud = sync.OnceValues(func() (*awsapi.Cloud, error) {
-		return awsapi.Connect(context.WithoutCancel(ctx.Context()), c.account.spec.Region, c.account.spec.AssumeRole, c.ClusterName)
+		return awsapi.Connect(context.WithoutCancel(run.Lifetime()), c.account.spec.Region, c.account.spec.AssumeRole, c.ClusterName)
 	})
 
-	if err := c.createCluster(key, pulumi.Protect(args.Protect)); err != nil {
+	if err := c.createCluster(pulumi.Protect(args.Protect)); err != nil {
 		return nil, err
 	}
 	for _, build := range []func() error{c.createIdentities, c.grantAccess, c.installBaseAddons} {
@@ -102,17 +120,19 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	}
 	c.pools = nodegroup.NewPools(c.run, nodegroup.Cluster[*awsapi.Cloud]{
 		Component: c, Name: name, CloudName: c.ClusterName, Kube: c.kube, Cloud: c.cloud, ClusterInput: "clusterName", GroupInput: "nodeGroupName",
+		DrainTimeout: args.DrainTimeout,
 	})
 	c.survey = nodegroup.Surveyor(c.pools, (*awsapi.Cloud).Survey)
-	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
+	return c, guard.Finish(pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
 }
 
-func (c *ControlPlane) createCluster(key pulumi.StringInput, protect pulumi.ResourceOption) error {
+func (c *ControlPlane) createCluster(protect pulumi.ResourceOption) error {
 	ctx, parent := c.run.Context, pulumi.Parent(c)
-	clusterRole, err := c.existingOrNewRole(c.spec.IAM.ClusterRole, "cluster-role", "eks", "AmazonEKSClusterPolicy")
+	clusterRole, err := c.existingOrNewRole(orPlain(c.given.clusterRole, c.spec.IAM.ClusterRole), "cluster-role", "eks", "AmazonEKSClusterPolicy")
 	if err != nil {
 		return err
 	}
+	key := orPlain(c.given.key, c.spec.EncryptionKey)
 	if key == nil {
 		created, err := kms.NewKey(ctx, c.name+"/secrets", &kms.KeyArgs{
 			Description: pulumi.String("Kubernetes Secrets of " + c.ClusterName), EnableKeyRotation: pulumi.Bool(true), Tags: c.account.tagged(),
@@ -133,7 +153,11 @@ func (c *ControlPlane) createCluster(key pulumi.StringInput, protect pulumi.Reso
 	if err != nil {
 		return err
 	}
-	c.cluster, err = eks.NewCluster(ctx, c.name+"/cluster", &eks.ClusterArgs{
+	checked, err := c.run.RegisterResourceHook(c.name+"/version", c.beforeUpdate, &pulumi.ResourceHookOptions{OnDryRun: true})
+	if err != nil {
+		return err
+	}
+	c.Cluster, err = eks.NewCluster(ctx, c.name+"/cluster", &eks.ClusterArgs{
 		Name: pulumi.String(c.ClusterName), Version: pulumi.String(c.version), RoleArn: clusterRole.arn, VpcConfig: network,
 		// The deployer gets an ordinary entry, which can be changed later.
 		AccessConfig:               eks.ClusterAccessConfigArgs{AuthenticationMode: pulumi.String("API"), BootstrapClusterCreatorAdminPermissions: pulumi.Bool(false)},
@@ -143,9 +167,9 @@ func (c *ControlPlane) createCluster(key pulumi.StringInput, protect pulumi.Reso
 			Provider: eks.ClusterEncryptionConfigProviderArgs{KeyArn: key}, Resources: pulumi.ToStringArray([]string{"secrets"}),
 		},
 		Tags: c.account.tagged(),
-	}, parent, protect, step.After(logs), step.After(rules...), clusterRole.ready)
+	}, parent, protect, step.After(logs), step.After(rules...), clusterRole.ready, pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{checked}}))
 	if err == nil {
-		c.SecurityGroup = c.cluster.VpcConfig.ClusterSecurityGroupId().Elem()
+		c.SecurityGroup = c.Cluster.VpcConfig.ClusterSecurityGroupId().Elem()
 	}
 	return err
 }
@@ -182,7 +206,8 @@ func (c *ControlPlane) endpoints() (eks.ClusterVpcConfigArgs, []pulumi.Resource,
 // createIdentities makes what nodes and pods authenticate to AWS with.
 func (c *ControlPlane) createIdentities() error {
 	// The CNI has a role of its own, so a pod that reaches the node's cannot rewire the network.
-	nodeRole, err := c.existingOrNewRole(c.spec.IAM.NodeRole, "node-role", "ec2", "AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly")
+	nodeRole, err := c.existingOrNewRole(orPlain(c.given.nodeRole, c.spec.IAM.NodeRole), "node-role", "ec2",
+		"AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly")
 	if err != nil {
 		return err
 	}
@@ -199,14 +224,30 @@ func (c *ControlPlane) createIdentities() error {
 
 // issuer stays the same through upgrades, and differs for a cluster that is made again.
 func (c *ControlPlane) issuer() pulumi.StringOutput {
-	return c.cluster.Identities.Index(pulumi.Int(0)).Oidcs().Index(pulumi.Int(0)).Issuer().Elem()
+	// The SDK's Index panics on an empty list, which is what mocks give.
+	return c.Cluster.Identities.ApplyT(func(identities []eks.ClusterIdentity) *string {
+		if len(identities) == 0 || len(identities[0].Oidcs) == 0 {
+			return nil
+		}
+		return identities[0].Oidcs[0].Issuer
+	}).(pulumi.StringPtrOutput).Elem()
 }
 
-func (c *ControlPlane) existingOrNewRole(existing, child, service string, policies ...string) (role, error) {
-	if existing != "" {
-		return role{arn: pulumi.String(existing), ready: step.After()}, nil
+func (c *ControlPlane) existingOrNewRole(existing pulumi.StringInput, child, service string, policies ...string) (role, error) {
+	if existing != nil {
+		return role{arn: existing, ready: step.After()}, nil
 	}
 	return c.newRole(c.name+"/"+child, c, roleSpec{trust: pulumi.String(iampolicy.TrustService(service)), managed: policies})
+}
+
+// couldNotCheck makes a failure to reach AWS a warning in a preview, and an error in an update.
+func (c *ControlPlane) couldNotCheck(under pulumi.Resource, what string, cause error) error {
+	err := fmt.Errorf("could not check %s: %w", what, cause)
+	if c.run.DryRun() {
+		c.run.Warnings(under)(err.Error())
+		return nil
+	}
+	return err
 }
 
 // within gives a component the cluster's providers, and has it wait for the whole control plane.

@@ -43,6 +43,7 @@ func (c *ControlPlane) installBaseAddons() error {
 	if err != nil {
 		return err
 	}
+	c.ManagedAddons = map[string]*eks.Addon{vpcCNI: cni, kubeProxy: proxy}
 	// The other two are created after the pools, as they need nodes, but must be upgraded before them.
 	// This also finishes any upgrade that failed earlier and that the state has as done.
 	_, err = step.New(c.run, c.name+"/addon-upgrades", step.Work[map[string]string]{
@@ -52,12 +53,22 @@ func (c *ControlPlane) installBaseAddons() error {
 	return err
 }
 
+// moveAddons leaves alone an add-on that this stack did not install.
 func (c *ControlPlane) moveAddons(ctx context.Context) error {
 	cloud, err := c.cloud()
 	if err != nil {
 		return err
 	}
+	installed := map[string]bool{}
+	for _, addon := range c.run.State["aws:eks/addon:Addon"] {
+		if step.TextAt(addon, "clusterName") == c.ClusterName {
+			installed[step.TextAt(addon, "addonName")] = true
+		}
+	}
 	for _, addon := range plain.Keys(c.addonVersions) {
+		if !installed[addon] {
+			continue
+		}
 		if err := cloud.MoveAddon(ctx, addon, c.addonVersions[addon], c.run.Progress(c)); err != nil {
 			return err
 		}
@@ -92,7 +103,7 @@ func (c *ControlPlane) chooseAddonVersions() error {
 
 func (c *ControlPlane) newAddon(ownerName string, owner pulumi.Resource, addon string, own *role) (*eks.Addon, error) {
 	args := &eks.AddonArgs{
-		ClusterName: c.cluster.Name, AddonName: pulumi.String(addon), AddonVersion: pulumi.String(c.addonVersions[addon]),
+		ClusterName: c.Cluster.Name, AddonName: pulumi.String(addon), AddonVersion: pulumi.String(c.addonVersions[addon]),
 		ResolveConflictsOnCreate: pulumi.String("OVERWRITE"), ResolveConflictsOnUpdate: pulumi.String("OVERWRITE"),
 		Tags: c.account.tagged(),
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
@@ -62,7 +63,7 @@ func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.Resou
 			subnets[zone] = step.CheckedArg(name, at, given, step.IsSet, &problems)
 		}
 	}
-	run, err := step.Component(ctx, vpcType, name, v, &problems, opts...)
+	run, guard, err := edits.Component(ctx, v.subject(ctx, name, &ExistingVpc{ID: id, Subnets: subnets}), v, &problems, opts...)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func wrapVpc(ctx *pulumi.Context, name string, args VpcArgs, opts []pulumi.Resou
 			v.PrivateSubnets[zone] = subnet
 		}
 	}
-	return v, ctx.RegisterResourceOutputs(v, pulumi.Map{"id": v.ID, "cidr": v.CIDR, "subnets": checked})
+	return v, guard.Finish(pulumi.Map{"id": v.ID, "cidr": v.CIDR, "subnets": checked})
 }
 
 // checkSubnet asks AWS only about a subnet other than the last, so that one that is gone blocks no destroy.
@@ -101,6 +102,7 @@ func (v *Vpc) findSubnet(ctx *pulumi.Context, at problem.Path, id, zone, vpc str
 	switch subnet, err := ec2.LookupSubnet(ctx, &ec2.LookupSubnetArgs{Id: &id}, pulumi.Provider(v.account.Provider)); {
 	case err != nil:
 		problems.Add(at, "%s was not found; check the ID: %v", id, err)
+	case subnet.VpcId == "": // Only mocks, and a provider that is not configured yet, answer with nothing.
 	case subnet.VpcId != vpc || subnet.AvailabilityZone != zone:
 		problems.Add(at, "%s is in %s of %s; use a subnet in %s of %s", id, subnet.AvailabilityZone, subnet.VpcId, zone, vpc)
 	}

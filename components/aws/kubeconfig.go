@@ -24,13 +24,13 @@ func (c *ControlPlane) connect(deployer string, granted pulumi.Resource) error {
 	if role := c.account.spec.AssumeRole; role != "" {
 		args = append(args, "--role-arn", role)
 	}
-	c.Kubeconfig = kubeobject.Kubeconfig(c.ClusterName, c.cluster.Endpoint, c.cluster.CertificateAuthority.Data().Elem(), clientcmdapi.ExecConfig{Command: "aws", Args: args})
-	c.kube = kubeobject.Connect(c.run.Context.Context(), c.Kubeconfig)
+	c.Kubeconfig = kubeobject.Kubeconfig(c.ClusterName, c.Cluster.Endpoint, c.Cluster.CertificateAuthority.Data().Elem(), clientcmdapi.ExecConfig{Command: "aws", Args: args})
+	c.kube = kubeobject.Connect(c.run.Lifetime(), c.Kubeconfig)
 
 	reached, err := step.New(c.run, c.name+"/reachable", step.Work[reach]{
 		Input: reach{deployer, c.spec.API},
 		Apply: func(ctx context.Context, _ *reach) error { return c.kube.Await(ctx, "aws", c.run.Progress(c)) },
-	}, pulumi.Parent(c), step.After(c.cluster, granted))
+	}, pulumi.Parent(c), step.After(c.Cluster, granted))
 	if err != nil {
 		return err
 	}

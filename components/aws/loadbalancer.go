@@ -26,12 +26,14 @@ func (c *ControlPlane) InternalLoadBalancer() pulumi.StringMap {
 			return strings.Join(ids, ",")
 		}).(pulumi.StringOutput),
 	}
-	var tags []string
-	for _, key := range plain.Keys(c.account.tags) {
-		tags = append(tags, key+"="+c.account.tags[key])
-	}
-	if len(tags) > 0 {
-		annotations[prefix+"additional-resource-tags"] = pulumi.String(strings.Join(tags, ","))
+	if !c.account.tags.Empty() {
+		annotations[prefix+"additional-resource-tags"] = c.account.tags.Text(func(tags map[string]string) string {
+			var pairs []string
+			for _, key := range plain.Keys(tags) {
+				pairs = append(pairs, key+"="+tags[key])
+			}
+			return strings.Join(pairs, ",")
+		})
 	}
 	return annotations
 }
@@ -54,6 +56,8 @@ type DNSName struct {
 
 	// Name is the host name. The output resolves once the record exists.
 	Name pulumi.StringOutput
+	// Record is the CNAME record.
+	Record *route53.Record
 }
 
 // NewDNSName makes a CNAME record in an existing zone.
@@ -78,6 +82,6 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 		return nil, err
 	}
 	// Route 53 appends the zone's name to a name outside it, so the record knows best.
-	component.Name = record.Fqdn
+	component.Name, component.Record = record.Fqdn, record
 	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"name": component.Name})
 }

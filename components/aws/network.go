@@ -29,7 +29,8 @@ func (n network) build(foundingZones []string) error {
 	if err != nil {
 		return err
 	}
-	vpc.ID, vpc.CIDR = created.ID().ToStringOutput(), pulumi.String(vpc.spec.CIDR).ToStringOutput()
+	vpc.Network, vpc.ID, vpc.CIDR = created, created.ID().ToStringOutput(), pulumi.String(vpc.spec.CIDR).ToStringOutput()
+	vpc.PublicSubnets, vpc.PrivateRouteTables = map[string]pulumi.StringOutput{}, map[string]pulumi.StringOutput{}
 
 	for _, zone := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(foundingZones, vpc.zones)))) {
 		id, err := n.subnet("private", zone, ec2facts.PrivateSubnet, "kubernetes.io/role/internal-elb")
@@ -56,7 +57,7 @@ func (n network) build(foundingZones []string) error {
 		if _, err := n.associate("private-"+zone, vpc.PrivateSubnets[zone], table); err != nil {
 			return err
 		}
-		tables = append(tables, table)
+		tables, vpc.PrivateRouteTables[zone] = append(tables, table), table
 	}
 	// Backups and image layers then bypass the NAT gateways, which charge by the byte.
 	_, err = ec2.NewVpcEndpoint(ctx, n.name+"/s3", &ec2.VpcEndpointArgs{
@@ -85,6 +86,7 @@ func (n network) publicSide(foundingZones []string) (map[string]pulumi.StringOut
 		if err != nil {
 			return nil, err
 		}
+		vpc.PublicSubnets[zone] = subnet
 		routed, err := n.associate("public-"+zone, subnet, table)
 		if err != nil {
 			return nil, err
@@ -145,6 +147,6 @@ func (n network) associate(child string, subnet, table pulumi.StringOutput) (pul
 	return ec2.NewRouteTableAssociation(n.run.Context, n.name+"/"+child, &ec2.RouteTableAssociationArgs{SubnetId: subnet, RouteTableId: table}, pulumi.Parent(n.vpc))
 }
 
-func (n network) tags(child string, more ...map[string]string) pulumi.StringMap {
+func (n network) tags(child string, more ...map[string]string) pulumi.StringMapInput {
 	return n.vpc.account.named(n.run.Names.Cloud(128, n.name+"/"+child), more...)
 }

@@ -16,8 +16,10 @@ import (
 	"github.com/shoal-iac/shoal/internal/aws/nodeadm"
 	"github.com/shoal-iac/shoal/internal/base/names"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/deploy/tagset"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -32,6 +34,11 @@ type NodePoolArgs struct {
 	// Spec describes the machines and their number. A Dedicated pool removes a node only after its database pod has
 	// gone.
 	Spec awsspec.Pool
+	// Role replaces Spec.Role when the role comes from another resource. When its value changes, the pool needs a new
+	// name.
+	Role pulumi.StringInput
+	// ExtraTags are laid over Spec.Tags. They may come from other resources.
+	ExtraTags pulumi.StringMapInput
 	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
 }
@@ -45,6 +52,10 @@ type NodePool struct {
 	NodeSelector map[string]string
 	// Taints lists all the taints that the nodes have.
 	Taints []nodespec.Taint
+	// Groups are the managed node groups, in the order of their zones.
+	Groups []*eks.NodeGroup
+	// LaunchTemplate is the template that all the groups use.
+	LaunchTemplate *ec2.LaunchTemplate
 
 	name         string
 	plane        *ControlPlane
@@ -52,6 +63,9 @@ type NodePool struct {
 	labels       map[string]string
 	drainTimeout time.Duration
 	settings     awsapi.Settings
+	tags         tagset.Set
+	// givenRole is nil unless the role is an output. The spec then has a stand-in.
+	givenRole pulumi.StringInput
 }
 
 // NewNodePool makes a pool. Resources that depend on it wait until its nodes are ready.
@@ -65,19 +79,27 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 		NodeSelector: map[string]string{nodespec.PoolLabel: label}, Taints: args.Spec.Taints,
 		name: name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout),
 	}
-	p.spec.Role = cmp.Or(p.spec.Role, c.spec.IAM.NodeRole)
+	var problems problem.List
+	p.givenRole = step.LateArg(name, "Role", args.Role, &p.spec.Role, isRole, &problems)
+	if p.givenRole == nil && p.spec.Role == "" {
+		p.givenRole, p.spec.Role = c.given.nodeRole, c.spec.IAM.NodeRole
+	}
+	p.tags = tagset.New(name, p.spec.Tags, args.ExtraTags, awsspec.ValidateTags).Over(c.account.tags)
 	p.spec.Machine = p.spec.Defaulted(c.vpc.zones, c.version)
 	p.labels = plain.Union(p.spec.Labels, p.NodeSelector)
 	if p.spec.LocalDisks {
 		p.labels[localDisksLabel] = "true"
 	}
-	var problems problem.List
-	p.spec.Validate("", c.vpc.zones, c.version, c.account.tags, &problems)
+	p.spec.Validate("", c.vpc.zones, c.version, c.account.tags.Plain, &problems)
+	if p.givenRole != nil {
+		p.spec.Role = step.Given
+	}
 	if len(validation.IsValidLabelValue(label)) > 0 {
 		problems.Add("Name", `%q cannot be a label's value; use at most 63 letters, digits, "-", "_" and "."`, label)
 	}
 	// Nodes cannot join without the routes of the whole network.
-	if _, err := step.Component(ctx, "shoal:aws:NodePool", name, p, &problems, append(c.within(opts), step.After(c.vpc))...); err != nil {
+	_, guard, err := edits.Component(ctx, p.subject(ctx), p, &problems, append(c.within(opts), step.After(c.vpc))...)
+	if err != nil {
 		return nil, err
 	}
 
@@ -92,7 +114,7 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	if err := p.createSteps(groups); err != nil {
 		return nil, err
 	}
-	return p, ctx.RegisterResourceOutputs(p, pulumi.Map{})
+	return p, guard.Finish(pulumi.Map{})
 }
 
 func (p *NodePool) groupName(group awsspec.Group) string {
@@ -109,11 +131,12 @@ func (p *NodePool) createGroups(scalings []nodegroup.Scaling) ([]pulumi.Resource
 	if err != nil {
 		return nil, err
 	}
+	p.LaunchTemplate = template
 	beforeRoll, err := c.run.RegisterResourceHook(p.name+"/roll", p.beforeUpdate, &pulumi.ResourceHookOptions{OnDryRun: true})
 	if err != nil {
 		return nil, err
 	}
-	makeWay, err := c.run.RegisterResourceHook(p.name+"/clear", p.beforeCreate, nil)
+	makeWay, err := c.run.RegisterResourceHook(p.name+"/clear", p.beforeCreate, &pulumi.ResourceHookOptions{OnDryRun: true})
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +156,7 @@ func (p *NodePool) createGroups(scalings []nodegroup.Scaling) ([]pulumi.Resource
 		if err != nil {
 			return nil, err
 		}
-		groups = append(groups, created)
+		groups, p.Groups = append(groups, created), append(p.Groups, created)
 	}
 	landed, err := p.confirm(groups, template.LatestVersion)
 	return append(groups, landed), err
@@ -142,7 +165,7 @@ func (p *NodePool) createGroups(scalings []nodegroup.Scaling) ([]pulumi.Resource
 func (p *NodePool) groupArgs(group awsspec.Group, scaling nodegroup.Scaling) *eks.NodeGroupArgs {
 	c := p.plane
 	args := &eks.NodeGroupArgs{
-		ClusterName: c.cluster.Name, NodeGroupName: pulumi.String(p.groupName(group)),
+		ClusterName: c.Cluster.Name, NodeGroupName: pulumi.String(p.groupName(group)),
 		NodeRoleArn: c.NodeRole, SubnetIds: c.vpc.subnetsIn(group.Zones),
 		AmiType: pulumi.String(group.Image), CapacityType: pulumi.String("ON_DEMAND"),
 		Version: pulumi.String(p.spec.KubernetesVersion), ReleaseVersion: optional(p.spec.ImageVersion),
@@ -150,10 +173,10 @@ func (p *NodePool) groupArgs(group awsspec.Group, scaling nodegroup.Scaling) *ek
 			MinSize: pulumi.Int(scaling.Min), MaxSize: pulumi.Int(scaling.Max), DesiredSize: pulumi.Int(scaling.Desired),
 		},
 		UpdateConfig: eks.NodeGroupUpdateConfigArgs{MaxUnavailable: pulumi.Int(1)},
-		Labels:       pulumi.ToStringMap(p.labels), Tags: c.account.tagged(p.spec.Tags),
+		Labels:       pulumi.ToStringMap(p.labels), Tags: p.tags.Input(),
 	}
 	if group.Role != "" {
-		args.NodeRoleArn = pulumi.String(group.Role)
+		args.NodeRoleArn = orPlain(p.givenRole, group.Role)
 	}
 	if group.Spot {
 		args.CapacityType = pulumi.String("SPOT")

@@ -14,18 +14,18 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/site/eks"
 )
 
 // rollTimeout is how long the provider waits for a group's update.
 const rollTimeout = time.Hour
 
-// plan decides the pool's settings, and gives the scaling that any new group starts with.
+// plan decides the pool's settings, except for its tags, and gives the scaling that any new group starts with.
 func (p *NodePool) plan() ([]nodegroup.Scaling, error) {
 	c, groups := p.plane, p.spec.Groups()
 	fewest, most := p.spec.Bounds()
 	p.settings = awsapi.Settings{
 		Shape:        nodegroup.Shape{Min: fewest, Max: most, Autoscaled: p.spec.Autoscale != nil, Dedicated: p.spec.Dedicated},
-		Tags:         plain.Union(map[string]string{"Name": c.run.Names.Cloud(128, p.name)}, c.account.tags, p.spec.Tags),
 		Hints:        map[string]map[string]string{},
 		DrainTimeout: p.drainTimeout.String(),
 	}
@@ -66,11 +66,15 @@ func (p *NodePool) autoscalerHints(group awsspec.Group) map[string]string {
 
 func (p *NodePool) createSteps(groups []pulumi.Resource) error {
 	c := p.plane
-	applied, err := step.New(c.run, p.name+"/settings", step.Work[awsapi.Settings]{
-		Input: p.settings,
-		Apply: func(ctx context.Context, before *awsapi.Settings) error {
+	applied, err := step.NewLate(c.run, p.name+"/settings", step.LateWork[awsapi.Settings]{
+		Input: p.tags.Text(func(tags map[string]string) string {
+			tagged := p.settings
+			tagged.Tags = plain.Union(map[string]string{"Name": c.run.Names.Cloud(128, p.name)}, tags)
+			return plain.JSON(tagged)
+		}),
+		Apply: func(ctx context.Context, now awsapi.Settings, before *awsapi.Settings) error {
 			return c.pools.With(p, p.drainTimeout, func(cloud *awsapi.Cloud, pool nodegroup.Pool) error {
-				return cloud.Apply(ctx, pool, p.settings, *cmp.Or(before, &awsapi.Settings{}))
+				return cloud.Apply(ctx, pool, now, *cmp.Or(before, &awsapi.Settings{}))
 			})
 		},
 	}, pulumi.Parent(p), step.After(groups...))
@@ -80,15 +84,27 @@ func (p *NodePool) createSteps(groups []pulumi.Resource) error {
 	return c.pools.Declare(p, p.name, p.settings.Plan(), p.settings.Repairs, step.After(applied), step.After(groups...))
 }
 
-// beforeCreate removes what an earlier try left under the group's name.
+// beforeCreate refuses a group that EKS would, and removes what an earlier try left under the group's name.
 func (p *NodePool) beforeCreate(args *pulumi.ResourceHookArgs) error {
-	return p.plane.pools.With(p, p.drainTimeout, func(cloud *awsapi.Cloud, pool nodegroup.Pool) error {
-		return cloud.ClearFailed(p.plane.run.Context.Context(), pool, args.NewInputs["nodeGroupName"].StringValue())
+	c := p.plane
+	if err := refusalOf(eks.RefuseOldGroup("", p.spec.KubernetesVersion, c.version)); err != nil || c.run.DryRun() {
+		return err
+	}
+	ctx := c.run.Lifetime()
+	template, _, err := step.Await[pulumi.ID](ctx, p.LaunchTemplate.ID())
+	if err != nil {
+		return err
+	}
+	return c.pools.With(p, p.drainTimeout, func(cloud *awsapi.Cloud, pool nodegroup.Pool) error {
+		return cloud.ClearFailed(ctx, pool, step.Text(args.NewInputs, "nodeGroupName"), string(template))
 	})
 }
 
 // beforeUpdate prepares a group for EKS's own roll, which evicts within budgets but knows nothing of TiKV.
 func (p *NodePool) beforeUpdate(args *pulumi.ResourceHookArgs) error {
+	if err := p.refuseDowngrade(args); err != nil {
+		return err
+	}
 	changed := func(key resource.PropertyKey) bool {
 		return args.NewInputs.HasValue(key) && !args.NewInputs[key].DeepEquals(args.OldInputs[key])
 	}

@@ -43,7 +43,7 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 	c := args.Addons.plane
 	cluster := provision.Cluster{
 		Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.version,
-		Platform: eks.New(awsspec.Block{Account: c.account.spec, Zones: c.vpc.zones, Vpc: c.vpc.spec, ControlPlane: c.spec}),
+		Platform: eks.New(c.block()),
 		NewPool: func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
 			pool, err := NewNodePool(ctx, name, NodePoolArgs{ControlPlane: c, Name: label, Spec: awsspec.Pool(spec), DrainTimeout: args.DrainTimeout}, opts...)
 			return pool.provided(), err

@@ -22,16 +22,22 @@ type roleSpec struct {
 
 type role struct {
 	arn pulumi.StringInput
+	// resource is nil for an existing role.
+	resource *iam.Role
 	// ready waits for the role's policies, and keeps them until its user is deleted.
 	ready pulumi.ResourceOption
 }
 
 func (c *ControlPlane) newRole(name string, owner pulumi.Resource, spec roleSpec) (role, error) {
 	ctx, parent := c.run.Context, pulumi.Parent(owner)
-	created, err := iam.NewRole(ctx, name, &iam.RoleArgs{
+	args := &iam.RoleArgs{
 		Name: pulumi.String(c.run.Names.Cloud(64, name, c.ClusterName)), AssumeRolePolicy: spec.trust,
 		PermissionsBoundary: optional(c.spec.IAM.PermissionsBoundary), Tags: c.account.tagged(),
-	}, parent)
+	}
+	if c.given.boundary != nil {
+		args.PermissionsBoundary = c.given.boundary.ToStringOutput()
+	}
+	created, err := iam.NewRole(ctx, name, args, parent)
 	if err != nil {
 		return role{}, err
 	}
@@ -55,7 +61,7 @@ func (c *ControlPlane) newRole(name string, owner pulumi.Resource, spec roleSpec
 		// Whatever is given the ARN then depends on the policy, even in another component.
 		arn = pulumi.All(arn, inline.ID()).ApplyT(func(values []any) string { return values[0].(string) }).(pulumi.StringOutput)
 	}
-	return role{arn, step.After(policies...)}, nil
+	return role{arn, created, step.After(policies...)}, nil
 }
 
 // trustPods is a trust policy for the pods of some service accounts.

@@ -26,6 +26,11 @@ type StorageClassArgs struct {
 // StorageClass provides encrypted gp3 volumes that can grow. A volume is kept when its claim is deleted.
 type StorageClass struct {
 	pulumi.ResourceState
+
+	// Name is the class's name in Kubernetes.
+	Name string
+	// Object is the class's resource.
+	Object pulumi.CustomResource
 }
 
 // NewStorageClass makes a storage class.
@@ -35,14 +40,7 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	}
 	var problems problem.List
 	args.Spec.Validate("", 0, args.ControlPlane.account.spec.Region, &problems)
-	if args.Name == "" {
-		problems.Add("Name", "is missing; give the class a name")
-	}
 	key := args.ControlPlane.account.keyOf(name, args.Spec.EncryptionKey, args.EncryptionKey, &problems)
-	component := &StorageClass{}
-	if _, err := step.Component(ctx, "shoal:aws:StorageClass", name, component, &problems, args.ControlPlane.within(opts)...); err != nil {
-		return nil, err
-	}
 	class := kubeobject.DiskClass(args.Name, "ebs.csi.aws.com", map[string]string{"type": "gp3", "encrypted": "true"})
 	if args.Spec.IOPS != 0 {
 		class.Parameters["iops"] = strconv.Itoa(args.Spec.IOPS)
@@ -50,12 +48,13 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	if args.Spec.Throughput != 0 {
 		class.Parameters["throughput"] = strconv.Itoa(args.Spec.Throughput)
 	}
-	object := kubeobject.Args{Object: class}
-	if key != nil {
-		object.Late = map[string]pulumi.Input{"parameters.kmsKeyId": key}
-	}
-	if _, err := kubeobject.New(ctx, name+"/class", object, pulumi.Parent(component)); err != nil {
+	component := &StorageClass{Name: args.Name}
+	object, err := kubeobject.CloudClass{
+		Token: "shoal:aws:StorageClass", Name: name, Class: class, Key: key, KeyParameter: "kmsKeyId",
+	}.Declare(ctx, component, &problems, args.ControlPlane.within(opts)...)
+	if err != nil {
 		return nil, err
 	}
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+	component.Object = object
+	return component, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
@@ -37,6 +38,10 @@ type Vpc struct {
 	ID, CIDR pulumi.StringOutput
 	// PrivateSubnets maps each zone to the ID of its private subnet.
 	PrivateSubnets map[string]pulumi.StringOutput
+	// PublicSubnets and PrivateRouteTables map each zone to an ID. They are empty for an existing network.
+	PublicSubnets, PrivateRouteTables map[string]pulumi.StringOutput
+	// Network is the VPC. It is nil for an existing network.
+	Network *ec2.Vpc
 
 	account *Account
 	spec    awsspec.Vpc
@@ -70,13 +75,13 @@ func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.Resou
 	}
 	var problems problem.List
 	vpc.spec.Validate("", args.Account.spec.Region, vpc.zones, &problems)
-	run, err := step.Component(ctx, vpcType, name, vpc, &problems, opts...)
+	run, guard, err := edits.Component(ctx, vpc.subject(ctx, name, nil), vpc, &problems, opts...)
 	if err != nil {
 		return nil, err
 	}
 	founded, err := step.Pin(run, name+"/zones", func(last *initialNetwork) (initialNetwork, error) {
 		// Until there is a cluster, a mistaken zone can still be corrected.
-		if !vpc.hasCluster(run.State, name) {
+		if !hasClusterIn(run.State, deployedVpc(run.State, name, vpc.spec)) {
 			last = nil
 		}
 		return vpc.found(ctx, last)
@@ -89,12 +94,12 @@ func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.Resou
 	} else if err := (network{run, vpc, name}).build(founded.Zones); err != nil {
 		return nil, err
 	}
-	return vpc, ctx.RegisterResourceOutputs(vpc, pulumi.Map{"id": vpc.ID, "cidr": vpc.CIDR})
+	return vpc, guard.Finish(pulumi.Map{"id": vpc.ID, "cidr": vpc.CIDR})
 }
 
-// hasCluster reports whether a deployed cluster uses the network's subnets.
-func (v *Vpc) hasCluster(state step.State, name string) bool {
-	id := v.spec.ID
+// deployedVpc is the ID of an existing network, or of the one that the component has made.
+func deployedVpc(state step.State, name string, spec awsspec.Vpc) string {
+	id := spec.ID
 	if id == "" {
 		for child, subnet := range state["aws:ec2/subnet:Subnet"] {
 			if strings.HasPrefix(child, name+"/") {
@@ -102,11 +107,11 @@ func (v *Vpc) hasCluster(state step.State, name string) bool {
 			}
 		}
 	}
-	return hasClusterIn(state, id)
+	return id
 }
 
 func hasClusterIn(state step.State, id string) bool {
-	for _, cluster := range state["aws:eks/cluster:Cluster"] {
+	for _, cluster := range state[clusterType] {
 		if plain.At(cluster, "vpcConfig", "vpcId") == id {
 			return true
 		}
@@ -139,7 +144,7 @@ func (v *Vpc) found(ctx *pulumi.Context, last *initialNetwork) (initialNetwork, 
 }
 
 func (v *Vpc) adopt(founded initialNetwork) {
-	v.ID, v.CIDR = pulumi.String(founded.ID).ToStringOutput(), pulumi.String(founded.CIDR).ToStringOutput()
+	v.ID, v.CIDR = pulumi.String(founded.ID).ToStringOutput(), step.LookedUp(founded.CIDR)
 	v.foundingSubnets = pulumi.ToStringArray(founded.FirstSubnets)
 	for zone, id := range v.spec.Subnets {
 		v.PrivateSubnets[zone] = pulumi.String(id).ToStringOutput()

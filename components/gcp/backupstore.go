@@ -14,6 +14,7 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/internal/base/names"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/site/backups"
@@ -51,10 +52,13 @@ type BackupStore struct {
 	Bucket pulumi.StringOutput
 	// Annotations let the Kubernetes service account that you put them on act as the Google one.
 	Annotations pulumi.StringMap
+	// Account is that Google service account.
+	Account *serviceaccount.Account
+	// NewBucket is the bucket that the store made, or nil.
+	NewBucket *storage.Bucket
 
-	run     *step.Run
-	name    string
-	account *serviceaccount.Account
+	run  *step.Run
+	name string
 
 	project, prefix string
 }
@@ -67,20 +71,21 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	}
 	args.ExpiringPrefix = cmp.Or(args.ExpiringPrefix, path.Join(args.Prefix, tidb.SnapshotsDir)+"/")
 	needs := backups.Needs{
-		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, RetentionDays: args.RetentionDays, Readable: args.Readable,
+		Namespace: args.Namespace, ServiceAccounts: args.ServiceAccounts, Prefix: args.Prefix, Readable: args.Readable,
+		ExpiringPrefix: args.ExpiringPrefix, RetentionDays: args.RetentionDays,
 	}
 	existing := pulumi.String("").ToStringOutput()
 	if given := step.CheckedArg(name, "Bucket", args.Bucket, step.IsAnything, nil); given != nil {
-		existing, needs.Bucket = given.ToStringOutput(), "given"
+		existing, needs.Bucket = given.ToStringOutput(), cmp.Or(step.PlainArg(given), step.Given)
 	}
 	b := &BackupStore{Bucket: existing, project: c.project.spec.ID, prefix: args.Prefix, run: c.run, name: name}
-	_, err := step.Component(ctx, "shoal:gcp:BackupStore", name, b, needs.Problems(), c.within(opts)...)
+	_, guard, err := edits.Component(ctx, b.subject(needs, c.project.spec.Region), b, needs.Problems(), c.within(opts)...)
 	gcpapi.EndExpiries(c.run)
 	if err == nil && needs.NewBucket() {
 		err = b.createBucket(args)
 	}
 	if err == nil {
-		b.account, err = c.newAccount(name+"/backups", b)
+		b.Account, err = c.newAccount(name+"/backups", b)
 	}
 	if err == nil {
 		err = b.grant(args)
@@ -90,14 +95,14 @@ func NewBackupStore(ctx *pulumi.Context, name string, args BackupStoreArgs, opts
 	}
 	for _, account := range args.ServiceAccounts {
 		if _, err := serviceaccount.NewIAMMember(ctx, name+"/"+account, &serviceaccount.IAMMemberArgs{
-			ServiceAccountId: b.account.Name, Role: pulumi.String("roles/iam.workloadIdentityUser"),
+			ServiceAccountId: b.Account.Name, Role: pulumi.String("roles/iam.workloadIdentityUser"),
 			Member: pulumi.Sprintf("serviceAccount:%s[%s/%s]", c.WorkloadPool, args.Namespace, account),
 		}, pulumi.Parent(b)); err != nil {
 			return nil, err
 		}
 	}
-	b.Annotations = pulumi.StringMap{"iam.gke.io/gcp-service-account": b.account.Email}
-	return b, ctx.RegisterResourceOutputs(b, pulumi.Map{"bucket": b.Bucket})
+	b.Annotations = pulumi.StringMap{"iam.gke.io/gcp-service-account": b.Account.Email}
+	return b, guard.Finish(pulumi.Map{"bucket": b.Bucket})
 }
 
 // ObjectStore gives the value to pass as a TidbCluster's Store.
@@ -107,18 +112,12 @@ func (b *BackupStore) ObjectStore() *tidb.ObjectStore {
 
 func (b *BackupStore) createBucket(args BackupStoreArgs) error {
 	project := args.ControlPlane.project
-	// Names are global, and an earlier bucket of this database may still exist.
-	name, err := step.Pin(b.run, b.name+"/bucket-name", func(last *string) (string, error) {
-		if last != nil {
-			return *last, nil
-		}
-		return b.run.Names.Cloud(63, b.name, rand.Text()), nil
-	}, pulumi.Parent(b))
+	name, err := b.drawName()
 	if err != nil {
 		return err
 	}
 	bucket, err := storage.NewBucket(b.run.Context, b.name+"/bucket", &storage.BucketArgs{
-		Name: pulumi.String(name), Location: pulumi.String(strings.ToUpper(project.spec.Region)), Labels: pulumi.ToStringMap(project.labels),
+		Name: name, Location: pulumi.String(strings.ToUpper(project.spec.Region)), Labels: project.labels,
 		UniformBucketLevelAccess: pulumi.Bool(true), PublicAccessPrevention: pulumi.String("enforced"),
 		LifecycleRules: storage.BucketLifecycleRuleArray{storage.BucketLifecycleRuleArgs{
 			Action:    storage.BucketLifecycleRuleActionArgs{Type: pulumi.String("Delete")},
@@ -128,9 +127,28 @@ func (b *BackupStore) createBucket(args BackupStoreArgs) error {
 	if err != nil {
 		return err
 	}
-	b.Bucket = bucket.Name
-	_, err = step.New(b.run, b.name+"/expiry", step.Work[gcpapi.Expiry]{Input: gcpapi.Expiry{Bucket: name}}, pulumi.Parent(b), step.After(bucket))
+	b.NewBucket, b.Bucket = bucket, bucket.Name
+	expiry := name.ApplyT(func(name string) string { return plain.JSON(gcpapi.Expiry{Bucket: name}) }).(pulumi.StringOutput)
+	_, err = step.NewLate(b.run, b.name+"/expiry", step.LateWork[gcpapi.Expiry]{Input: expiry}, pulumi.Parent(b), step.After(bucket))
 	return err
+}
+
+// drawName names the bucket at random, once. Names are global, and an earlier bucket of this database may still exist.
+// A preview draws none, because an update would draw another and so break a saved plan.
+func (b *BackupStore) drawName() (pulumi.StringOutput, error) {
+	name, stored := step.Unknown(), b.name+"/bucket-name"
+	last, err := step.LastInput[string](b.run.State, stored)
+	switch {
+	case err != nil:
+		return name, err
+	case last != nil:
+		name = pulumi.String(*last).ToStringOutput()
+	case !b.run.DryRun():
+		name = pulumi.String(b.run.Names.Cloud(63, b.name, rand.Text())).ToStringOutput()
+	}
+	encoded := name.ApplyT(func(name string) string { return plain.JSON(name) }).(pulumi.StringOutput)
+	_, err = step.NewLate(b.run, stored, step.LateWork[string]{Input: encoded}, pulumi.Parent(b))
+	return name, err
 }
 
 // grant limits the account to its folders. Listing cannot be limited, so it sees every object's name.
@@ -163,7 +181,7 @@ func (b *BackupStore) grant(args BackupStoreArgs) error {
 		}}
 	}
 	for _, key := range plain.Keys(grants) {
-		grants[key].Member = b.account.Member
+		grants[key].Member = b.Account.Member
 		if _, err := storage.NewBucketIAMMember(b.run.Context, b.name+"/"+key, grants[key], pulumi.Parent(b)); err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
@@ -33,6 +34,12 @@ type ControlPlaneArgs struct {
 	KubernetesVersion string
 	// Spec holds the cluster's settings. It must say who can reach the API, and the rest is optional.
 	Spec gcpspec.ControlPlane
+	// NodeServiceAccount replaces Spec.NodeServiceAccount when the account comes from another resource. When its value
+	// changes, the pools need new names.
+	NodeServiceAccount pulumi.StringInput
+	// DrainTimeout is how long one node of a removed pool may take to drain. It defaults to the pool's last
+	// DrainTimeout.
+	DrainTimeout time.Duration
 	// Protect sets Pulumi's protect flag on the cluster.
 	Protect bool
 }
@@ -52,6 +59,8 @@ type ControlPlane struct {
 	// NodeServiceAccount is the email address of the nodes' default service account. A pool uses it unless the pool
 	// sets its own.
 	NodeServiceAccount pulumi.StringOutput
+	// Cluster is the GKE cluster.
+	Cluster *container.Cluster
 
 	run     *step.Run
 	name    string
@@ -59,8 +68,8 @@ type ControlPlane struct {
 	vpc     *Vpc
 	spec    gcpspec.ControlPlane
 	version string
-
-	cluster *container.Cluster
+	// givenAccount is nil unless the nodes' account is an output.
+	givenAccount pulumi.StringInput
 
 	cloud func() (*gcpapi.Cloud, error)
 	pools *nodegroup.Pools[*gcpapi.Cloud]
@@ -75,16 +84,18 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	}
 	c := &ControlPlane{name: name, project: args.Vpc.project, vpc: args.Vpc, spec: args.Spec.Defaulted(), version: args.KubernetesVersion}
 	var problems problem.List
+	c.givenAccount = step.LateArg(name, "NodeServiceAccount", args.NodeServiceAccount, &c.spec.NodeServiceAccount, isAccount, &problems)
 	c.spec.Validate("", &problems)
 	gcpspec.ValidateVersion("kubernetesVersion", c.version, &problems)
-	var err error
-	if c.run, err = step.Component(ctx, "shoal:gcp:ControlPlane", name, c, &problems, append(opts, pulumi.Providers(c.project.Provider), step.After(c.vpc))...); err != nil {
+	c.ClusterName = c.project.run.Names.Cloud(40, name, c.project.spec, c.vpc.spec)
+	run, guard, err := edits.Component(ctx, c.subject(ctx), c, &problems, append(opts, pulumi.Providers(c.project.Provider), step.After(c.vpc))...)
+	if err != nil {
 		return nil, err
 	}
-	c.ClusterName = c.run.Names.Cloud(40, name, c.project.spec, c.vpc.spec)
+	c.run = run
 	c.WorkloadPool = c.project.spec.ID + ".svc.id.goog"
 	c.cloud = sync.OnceValues(func() (*gcpapi.Cloud, error) {
-		client, err := gcpapi.Connect(context.WithoutCancel(ctx.Context()))
+		client, err := gcpapi.Connect(context.WithoutCancel(run.Lifetime()))
 		return &gcpapi.Cloud{Client: client, Project: c.project.spec.ID, Region: c.project.spec.Region, Cluster: c.ClusterName}, err
 	})
 
@@ -99,7 +110,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if err := c.createNodeAccount(); err != nil {
 		return nil, err
 	}
-	c.cluster, err = container.NewCluster(ctx, name+"/cluster", c.clusterArgs(), pulumi.Parent(c), pulumi.Protect(args.Protect), step.After(checked, opened),
+	c.Cluster, err = container.NewCluster(ctx, name+"/cluster", c.clusterArgs(), pulumi.Parent(c), pulumi.Protect(args.Protect), step.After(checked, opened),
 		// These only shape the default pool, which GKE insists on and the provider deletes at once.
 		// The provider would move every pool to new nodeLocations, without a drain.
 		pulumi.IgnoreChanges([]string{"nodeConfig", "nodeLocations", "initialNodeCount"}),
@@ -107,13 +118,13 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if err != nil {
 		return nil, err
 	}
-	if _, err := step.New(c.run, name+"/landed", step.Work[gcpapi.VersionPolicy]{Input: c.track(), Apply: c.confirm}, pulumi.Parent(c), step.After(c.cluster)); err != nil {
+	if _, err := step.New(c.run, name+"/landed", step.Work[gcpapi.VersionPolicy]{Input: c.track(), Apply: c.confirm}, pulumi.Parent(c), step.After(c.Cluster)); err != nil {
 		return nil, err
 	}
-	if err := c.connect(); err != nil {
+	if err := c.connect(args.DrainTimeout); err != nil {
 		return nil, err
 	}
-	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
+	return c, guard.Finish(pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
 }
 
 func (c *ControlPlane) track() gcpapi.VersionPolicy {
@@ -148,16 +159,16 @@ func (c *ControlPlane) confirm(ctx context.Context, _ *gcpapi.VersionPolicy) err
 func (c *ControlPlane) private() bool { return len(c.spec.API.PublicCIDRs) == 0 }
 
 // openEndpoint goes ahead of the provider, which sends the authorised networks first. GKE refuses
-// a public one while the endpoint is private.
+// a public one while the endpoint is private. A cluster that only has the same name is someone else's.
 func (c *ControlPlane) openEndpoint(ctx context.Context, wasPrivate *bool) error {
-	if wasPrivate == nil || c.private() {
+	if wasPrivate == nil || c.private() || c.deployed() == nil {
 		return nil
 	}
 	cloud, err := c.cloud()
 	if err == nil {
 		err = cloud.OpenEndpoint(ctx, c.run.Progress(c))
 	}
-	if errors.Is(err, gcpapi.ErrNotFound) { // The cluster is yet to be made.
+	if errors.Is(err, gcpapi.ErrNotFound) { // It was deleted, and a refresh has it made again.
 		return nil
 	}
 	return err
@@ -165,6 +176,10 @@ func (c *ControlPlane) openEndpoint(ctx context.Context, wasPrivate *bool) error
 
 // createNodeAccount spares the nodes the project's default account, which is often an editor.
 func (c *ControlPlane) createNodeAccount() error {
+	if c.givenAccount != nil {
+		c.NodeServiceAccount = c.givenAccount.ToStringOutput()
+		return nil
+	}
 	if c.spec.NodeServiceAccount != "" {
 		c.NodeServiceAccount = pulumi.String(c.spec.NodeServiceAccount).ToStringOutput()
 		return nil
@@ -184,6 +199,17 @@ func (c *ControlPlane) createNodeAccount() error {
 	return nil
 }
 
+// isAccount is the rule for the address of the nodes' service account.
+func isAccount(at problem.Path, address string, problems *problem.List) {
+	var found problem.List
+	gcpspec.ControlPlane{NodeServiceAccount: address}.Validate("", &found)
+	for _, one := range found.Errors {
+		if one.Path == "nodeServiceAccount" {
+			problems.Add(at, "%s", one.Message)
+		}
+	}
+}
+
 func (c *ControlPlane) newAccount(name string, parent pulumi.Resource) (*serviceaccount.Account, error) {
 	return serviceaccount.NewAccount(c.run.Context, name, &serviceaccount.AccountArgs{
 		AccountId: pulumi.String(c.run.Names.Cloud(30, name, c.ClusterName)), Description: pulumi.String(name + " of the cluster " + c.ClusterName),
@@ -197,7 +223,7 @@ func (c *ControlPlane) clusterArgs() *container.ClusterArgs {
 		authorised = append(authorised, container.ClusterMasterAuthorizedNetworksConfigCidrBlockArgs{CidrBlock: pulumi.String(cidr)})
 	}
 	return &container.ClusterArgs{
-		Name: pulumi.String(c.ClusterName), Location: pulumi.String(c.project.spec.Region), ResourceLabels: pulumi.ToStringMap(c.project.labels),
+		Name: pulumi.String(c.ClusterName), Location: pulumi.String(c.project.spec.Region), ResourceLabels: c.project.labels,
 		MinMasterVersion:  pulumi.String(c.version),
 		ReleaseChannel:    container.ClusterReleaseChannelArgs{Channel: pulumi.String(strings.ToUpper(c.spec.ReleaseChannel))},
 		MaintenancePolicy: container.ClusterMaintenancePolicyArgs{RecurringWindow: recurringWindow(c.spec.Maintenance)},
@@ -240,12 +266,13 @@ func recurringWindow(window gcpspec.Maintenance) container.ClusterMaintenancePol
 }
 
 // connect makes the kubeconfig, and a provider that is used only once the API lets the deployer in.
-func (c *ControlPlane) connect() error {
-	c.Kubeconfig = kubeobject.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.cluster.Endpoint), c.cluster.MasterAuth.ClusterCaCertificate().Elem(),
+func (c *ControlPlane) connect(drainTimeout time.Duration) error {
+	c.Kubeconfig = kubeobject.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.Cluster.Endpoint), c.Cluster.MasterAuth.ClusterCaCertificate().Elem(),
 		clientcmdapi.ExecConfig{Command: "gke-gcloud-auth-plugin", ProvideClusterInfo: true})
-	kube := kubeobject.Connect(c.run.Context.Context(), c.Kubeconfig)
+	kube := kubeobject.Connect(c.run.Lifetime(), c.Kubeconfig)
 	c.pools = nodegroup.NewPools(c.run, nodegroup.Cluster[*gcpapi.Cloud]{
 		Component: c, Name: c.name, CloudName: c.ClusterName, Kube: kube, Cloud: c.cloud, ClusterInput: "cluster", GroupInput: "name",
+		DrainTimeout: drainTimeout,
 	})
 	c.survey = nodegroup.Surveyor(c.pools, (*gcpapi.Cloud).Survey)
 
@@ -254,13 +281,13 @@ func (c *ControlPlane) connect() error {
 		Apply: func(ctx context.Context, _ *gcpspec.API) error {
 			return kube.Await(ctx, "gke-gcloud-auth-plugin", c.run.Progress(c))
 		},
-	}, pulumi.Parent(c), step.After(c.cluster))
+	}, pulumi.Parent(c), step.After(c.Cluster))
 	if err != nil {
 		return err
 	}
 	c.Provider, err = kubernetes.NewProvider(c.run.Context, c.name+"/kubernetes", &kubernetes.ProviderArgs{
 		// Without the identifier, a new endpoint would replace every object in the cluster.
-		Kubeconfig: c.Kubeconfig, ClusterIdentifier: c.cluster.ID(),
+		Kubeconfig: c.Kubeconfig, ClusterIdentifier: c.Cluster.ID(),
 	}, pulumi.Parent(c), step.After(reached))
 	return err
 }

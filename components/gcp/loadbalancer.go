@@ -34,6 +34,8 @@ type DNSName struct {
 
 	// Name is the host name. The output resolves once the record exists.
 	Name pulumi.StringOutput
+	// Record is the A record.
+	Record *dns.RecordSet
 }
 
 // NewDNSName makes an A record in an existing zone.
@@ -57,6 +59,7 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 	if err != nil {
 		return nil, err
 	}
+	component.Record = record
 	component.Name = record.Name.ApplyT(func(name string) string { return strings.TrimSuffix(name, ".") }).(pulumi.StringOutput)
 	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"name": component.Name})
 }

@@ -16,8 +16,10 @@ import (
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/base/names"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/deploy/tagset"
 	"github.com/shoal-iac/shoal/internal/gcp/gcpapi"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
@@ -31,6 +33,11 @@ type NodePoolArgs struct {
 	// Spec describes the machines and their number. A Dedicated pool removes a node only after its database pod has
 	// gone.
 	Spec gcpspec.Pool
+	// Role replaces Spec.Role when the service account comes from another resource. When its value changes, the pool
+	// needs a new name.
+	Role pulumi.StringInput
+	// ExtraTags are laid over Spec.Tags. They may come from other resources. Changing them rolls the nodes.
+	ExtraTags pulumi.StringMapInput
 	// DrainTimeout is how long one node may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
 }
@@ -44,6 +51,8 @@ type NodePool struct {
 	NodeSelector map[string]string
 	// Taints lists all the taints that the nodes have, including any that GKE adds.
 	Taints []nodespec.Taint
+	// Groups are the GKE node pools, in the order of their zones.
+	Groups []*container.NodePool
 
 	name         string
 	plane        *ControlPlane
@@ -51,6 +60,9 @@ type NodePool struct {
 	drainTimeout time.Duration
 	settings     gcpapi.Settings
 	kubelet      container.NodePoolNodeConfigKubeletConfigPtrInput
+	tags         tagset.Set
+	// givenRole is nil unless the role is an output. The spec then has a stand-in.
+	givenRole pulumi.StringInput
 }
 
 // NewNodePool makes a pool. Resources that depend on it wait until its nodes are ready.
@@ -60,16 +72,24 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 		return nil, step.Missing(name, "ControlPlane")
 	}
 	p := &NodePool{name: name, plane: c, spec: args.Spec, drainTimeout: cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)}
-	p.spec.Role = cmp.Or(p.spec.Role, c.spec.NodeServiceAccount)
+	var problems problem.List
+	p.givenRole = step.LateArg(name, "Role", args.Role, &p.spec.Role, isAccount, &problems)
+	if p.givenRole == nil && p.spec.Role == "" {
+		p.givenRole, p.spec.Role = c.givenAccount, c.spec.NodeServiceAccount
+	}
+	p.tags = tagset.New(name, p.spec.Tags, args.ExtraTags, gcpspec.ValidateTags)
 	p.spec.Machine = gcpspec.DefaultedMachine(p.spec.Machine, c.vpc.zones)
 	label := cmp.Or(args.Name, name)
 	p.NodeSelector, p.Taints = map[string]string{nodespec.PoolLabel: label}, p.spec.NodeTaints()
-	var problems problem.List
 	p.spec.Validate("", c.vpc.zones, c.version, &problems)
+	if p.givenRole != nil {
+		p.spec.Role = step.Given
+	}
 	for _, reason := range validation.IsValidLabelValue(label) {
 		problems.Add("Name", "%q cannot be a label's value: %s", label, reason)
 	}
-	if _, err := step.Component(ctx, "shoal:gcp:NodePool", name, p, &problems, c.within(opts)...); err != nil {
+	_, guard, err := edits.Component(ctx, p.subject(ctx), p, &problems, c.within(opts)...)
+	if err != nil {
 		return nil, err
 	}
 
@@ -91,7 +111,11 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	if err := c.pools.Declare(p, name, p.settings.Plan, p.settings.Repairs, step.After(append(groups, applied)...)); err != nil {
 		return nil, err
 	}
-	return p, ctx.RegisterResourceOutputs(p, pulumi.Map{})
+	return p, guard.Finish(pulumi.Map{})
+}
+
+func (p *NodePool) resourceName(group gcpspec.Group) string {
+	return p.name + "/group-" + names.Hash(group)
 }
 
 // groupName leaves the stack's name to the cluster's, as GKE has room for only 40 characters.
@@ -147,11 +171,11 @@ func (p *NodePool) createGroups(counts []int) ([]pulumi.Resource, error) {
 			start = scalings[i]
 		}
 		// The groups share their pods' budgets, so they must roll one after another.
-		created, err := container.NewNodePool(run.Context, p.name+"/group-"+names.Hash(group), p.groupArgs(group, start), append(opts, step.After(groups...))...)
+		created, err := container.NewNodePool(run.Context, p.resourceName(group), p.groupArgs(group, start), append(opts, step.After(groups...))...)
 		if err != nil {
 			return nil, err
 		}
-		groups = append(groups, created)
+		groups, p.Groups = append(groups, created), append(p.Groups, created)
 	}
 	return groups, nil
 }

@@ -27,7 +27,7 @@ func labelsOfGKE() []string {
 
 func (p *NodePool) groupArgs(group gcpspec.Group, start nodegroup.Scaling) *container.NodePoolArgs {
 	args := &container.NodePoolArgs{
-		Name: pulumi.String(p.groupName(group)), Cluster: p.plane.cluster.Name, Location: pulumi.String(p.plane.project.spec.Region),
+		Name: pulumi.String(p.groupName(group)), Cluster: p.plane.Cluster.Name, Location: pulumi.String(p.plane.project.spec.Region),
 		NodeLocations: pulumi.ToStringArray(group.Zones), InitialNodeCount: pulumi.Int(start.Desired), MaxPodsPerNode: pulumi.Int(group.MaxPods),
 		// A release channel insists on both.
 		Management:      container.NodePoolManagementArgs{AutoRepair: pulumi.Bool(true), AutoUpgrade: pulumi.Bool(true)},
@@ -68,7 +68,7 @@ func (p *NodePool) nodeConfig() container.NodePoolNodeConfigArgs {
 		DiskType: pulumi.String(spec.Disk.Type), DiskSizeGb: pulumi.Int(spec.Disk.Size.MiB() >> 10),
 		Labels: pulumi.ToStringMap(plain.Union(spec.Labels, p.NodeSelector)), Taints: taints,
 		// The stack's tags stay on the cluster: a new label here recreates the nodes.
-		ResourceLabels: pulumi.ToStringMap(gcpspec.Labels(spec.Tags)),
+		ResourceLabels: p.tags.Map(gcpspec.Labels),
 
 		ServiceAccount: p.plane.NodeServiceAccount, OauthScopes: pulumi.ToStringArray([]string{"https://www.googleapis.com/auth/cloud-platform"}),
 		ShieldedInstanceConfig: container.NodePoolNodeConfigShieldedInstanceConfigArgs{EnableSecureBoot: yes, EnableIntegrityMonitoring: yes},
@@ -80,7 +80,9 @@ func (p *NodePool) nodeConfig() container.NodePoolNodeConfigArgs {
 			CgroupMode: pulumi.String(p.settings.Nodes.Linux.CgroupMode), Sysctls: pulumi.ToStringMap(spec.NodeSysctls()),
 		},
 	}
-	if spec.Role != "" {
+	if p.givenRole != nil {
+		config.ServiceAccount = p.givenRole.ToStringOutput()
+	} else if spec.Role != "" {
 		config.ServiceAccount = pulumi.String(spec.Role)
 	}
 	if spec.LocalSSDs > 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/deploy/tagset"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -19,17 +20,21 @@ type ProjectArgs struct {
 	Spec gcpspec.Project
 	// Tags become labels on the clusters and buckets that are made in the project. They are converted to lower case.
 	Tags map[string]string
+	// ExtraTags are laid over Tags. They may come from other resources.
+	ExtraTags pulumi.StringMapInput
 }
 
-// Project is an existing Google Cloud project, and the region to use in it.
+// Project is an existing Google Cloud project, and the region to use in it. Its edits are judged by the components
+// that are made in it.
 type Project struct {
 	pulumi.ResourceState
 
 	// Provider lets you make resources of your own in the same project and region.
 	Provider *gcpsdk.Provider
 
+	run    *step.Run
 	spec   gcpspec.Project
-	labels map[string]string
+	labels pulumi.StringMapInput
 }
 
 // NewProject makes an explicit provider from the environment's credentials.
@@ -37,8 +42,9 @@ func NewProject(ctx *pulumi.Context, name string, args ProjectArgs, opts ...pulu
 	var problems problem.List
 	args.Spec.Validate("", &problems)
 	gcpspec.ValidateTags("tags", args.Tags, &problems)
-	project := &Project{spec: args.Spec, labels: gcpspec.Labels(args.Tags)}
-	_, err := step.Component(ctx, "shoal:gcp:Project", name, project, &problems, opts...)
+	project := &Project{spec: args.Spec, labels: tagset.New(name, args.Tags, args.ExtraTags, gcpspec.ValidateTags).Map(gcpspec.Labels)}
+	var err error
+	project.run, err = step.Component(ctx, "shoal:gcp:Project", name, project, &problems, opts...)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 	}
 	cluster := provision.Cluster{
 		Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.version,
-		Platform: gke.New(gcpspec.Block{Project: c.project.spec, Zones: c.vpc.zones, Vpc: c.vpc.spec, ControlPlane: c.spec}),
+		Platform: gke.New(c.block()),
 		NewPool: func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
 			pool, err := NewNodePool(ctx, name, NodePoolArgs{ControlPlane: c, Name: label, Spec: gcpspec.Pool(spec), DrainTimeout: args.DrainTimeout}, opts...)
 			return pool.provided(), err

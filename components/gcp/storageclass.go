@@ -23,6 +23,11 @@ type StorageClassArgs struct {
 // StorageClass provides SSD persistent disks that can grow. A disk is kept when its claim is deleted.
 type StorageClass struct {
 	pulumi.ResourceState
+
+	// Name is the class's name in Kubernetes.
+	Name string
+	// Object is the class's resource.
+	Object pulumi.CustomResource
 }
 
 // NewStorageClass makes a storage class.
@@ -32,23 +37,17 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 		return nil, step.Missing(name, "ControlPlane")
 	}
 	var problems problem.List
-	if args.Name == "" {
-		problems.Add("Name", "is missing; give the class a name")
-	}
 	key := step.CheckedArg(name, "EncryptionKey", args.EncryptionKey, func(at problem.Path, key string, problems *problem.List) {
 		gcpspec.ValidateKey(at, key, c.project.spec.Region, problems)
 	}, &problems)
-	class := kubeobject.Args{Object: kubeobject.DiskClass(args.Name, "pd.csi.storage.gke.io", map[string]string{"type": "pd-ssd"})}
-	if key != nil {
-		class.Late = map[string]pulumi.Input{"parameters.disk-encryption-kms-key": key}
-	}
-	component := &StorageClass{}
-	_, err := step.Component(ctx, "shoal:gcp:StorageClass", name, component, &problems, c.within(opts)...)
-	if err == nil {
-		_, err = kubeobject.New(ctx, name+"/class", class, pulumi.Parent(component))
-	}
+	component := &StorageClass{Name: args.Name}
+	object, err := kubeobject.CloudClass{
+		Token: "shoal:gcp:StorageClass", Name: name, Key: key, KeyParameter: "disk-encryption-kms-key",
+		Class: kubeobject.DiskClass(args.Name, "pd.csi.storage.gke.io", map[string]string{"type": "pd-ssd"}),
+	}.Declare(ctx, component, &problems, c.within(opts)...)
 	if err != nil {
 		return nil, err
 	}
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+	component.Object = object
+	return component, nil
 }

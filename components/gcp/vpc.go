@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
@@ -46,11 +47,19 @@ type Vpc struct {
 	Network, Subnet pulumi.StringOutput
 	// CIDR is the whole range of a new network. For an existing network, it is the nodes' range.
 	CIDR pulumi.StringOutput
+	// NewNetwork is the network that the Vpc made. It is nil for an existing network.
+	NewNetwork *compute.Network
+	// NewSubnet is the subnet of that network.
+	NewSubnet *compute.Subnetwork
+	// Router is the router of that network's Cloud NAT.
+	Router *compute.Router
 
 	run     *step.Run
 	project *Project
 	spec    gcpspec.Vpc
 	zones   []string
+	// given says that the network comes from other resources.
+	given bool
 
 	podRange, serviceRange, controlPlaneCIDR string
 }
@@ -69,14 +78,15 @@ func NewVpc(ctx *pulumi.Context, name string, args VpcArgs, opts ...pulumi.Resou
 		build = v.adopt
 	}
 	v.spec.Validate("", v.project.spec.Region, v.zones, &problems)
-	var err error
-	if v.run, err = step.Component(ctx, "shoal:gcp:Vpc", name, v, &problems, append(opts, pulumi.Providers(v.project.Provider))...); err != nil {
+	run, guard, err := edits.Component(ctx, v.subject(name), v, &problems, append(opts, pulumi.Providers(v.project.Provider))...)
+	if err != nil {
 		return nil, err
 	}
+	v.run = run
 	if err := build(name); err != nil {
 		return nil, err
 	}
-	return v, ctx.RegisterResourceOutputs(v, pulumi.Map{"network": v.Network, "cidr": v.CIDR})
+	return v, guard.Finish(pulumi.Map{"network": v.Network, "cidr": v.CIDR})
 }
 
 func (v *Vpc) create(name string) error {
@@ -106,6 +116,7 @@ func (v *Vpc) create(name string) error {
 	if err != nil {
 		return err
 	}
+	v.NewNetwork, v.NewSubnet, v.Router = network, subnet, router
 	_, err = compute.NewRouterNat(ctx, name+"/nat", &compute.RouterNatArgs{
 		Name: cloudName, Region: region, Router: router.Name,
 		NatIpAllocateOption: pulumi.String("AUTO_ONLY"), SourceSubnetworkIpRangesToNat: pulumi.String("ALL_SUBNETWORKS_ALL_IP_RANGES"),
@@ -119,8 +130,9 @@ func (v *Vpc) wrap(name string, args VpcArgs, problems *problem.List) func(strin
 		problems.Add("Spec", "has no effect when Existing is set; remove one of them")
 	}
 	given := args.Existing
+	v.given = true
 	// The two names stand in for those not known yet. They go into the cluster's name, so they can never change.
-	v.spec = gcpspec.Vpc{Network: "given", Subnet: "given", PodRange: given.PodRange, ServiceRange: given.ServiceRange, ControlPlaneCIDR: given.ControlPlaneCIDR}
+	v.spec = gcpspec.Vpc{Network: step.Given, Subnet: step.Given, PodRange: given.PodRange, ServiceRange: given.ServiceRange, ControlPlaneCIDR: given.ControlPlaneCIDR}
 	network := step.CheckedArg(name, "Existing.Network", given.Network, step.IsSet, problems)
 	subnet := step.CheckedArg(name, "Existing.Subnet", given.Subnet, step.IsSet, problems)
 	cidr := step.CheckedArg(name, "Existing.CIDR", given.CIDR, step.IsCIDR, problems)
@@ -150,7 +162,7 @@ func (v *Vpc) adopt(name string) error {
 	project := v.project.spec
 	v.Network = pulumi.Sprintf("projects/%s/global/networks/%s", project.ID, v.spec.Network)
 	v.Subnet = pulumi.Sprintf("projects/%s/regions/%s/subnetworks/%s", project.ID, project.Region, v.spec.Subnet)
-	v.CIDR = pulumi.String(found.CIDR).ToStringOutput()
+	v.CIDR = step.LookedUp(found.CIDR)
 	v.podRange, v.serviceRange, v.controlPlaneCIDR = v.spec.PodRange, v.spec.ServiceRange, v.spec.ControlPlaneCIDR
 	return err
 }
@@ -159,6 +171,9 @@ func (v *Vpc) lookUp() (cidr string, err error) {
 	subnet, err := compute.LookupSubnetwork(v.run.Context, &compute.LookupSubnetworkArgs{Name: &v.spec.Subnet, Region: &v.project.spec.Region}, pulumi.Provider(v.project.Provider))
 	if err != nil {
 		return "", fmt.Errorf("vpc.subnet: %s was not found; check the name, the project, the region and the credentials: %w", v.spec.Subnet, err)
+	}
+	if subnet.Network == "" { // Only mocks answer with nothing.
+		return "", nil
 	}
 	var problems problem.List
 	if network := path.Base(subnet.Network); network != v.spec.Network {

@@ -9,30 +9,19 @@ import (
 	"github.com/shoal-iac/shoal/components"
 	"github.com/shoal-iac/shoal/components/aws"
 	"github.com/shoal-iac/shoal/components/aws/awsspec"
-	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb"
-	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 )
 
 const site = "west"
 
-var databases = map[string]tidbspec.Cluster{
-	"orders":  {Version: "v8.5.7", PD: dedicated("c7g.large"), TiKV: dedicated("m7g.xlarge"), TiDB: dedicated("c7g.xlarge")},
-	"reports": {Version: "v8.5.7", PD: sharing("data"), TiKV: sharing("data"), TiDB: sharing("data")},
-}
+func main() { pulumi.Run(staging().deploy) }
 
-func dedicated(instanceType string) tidbspec.Component {
-	return tidbspec.Component{Workload: tidbspec.Workload{Nodes: &nodespec.Machine{InstanceType: instanceType}}}
-}
-
-func sharing(pool string) tidbspec.Component {
-	return tidbspec.Component{Workload: tidbspec.Workload{Pool: pool}}
-}
-
-func main() { pulumi.Run(run) }
-
-func run(ctx *pulumi.Context) error {
+func (e environment) deploy(ctx *pulumi.Context) error {
 	if err := components.RegisterHooks(ctx); err != nil {
+		return err
+	}
+	// Whatever holds data can then be removed only with a call to components.Allow.
+	if err := components.RequireAllowances(ctx); err != nil {
 		return err
 	}
 	// Optional mirrors of the charts and CRDs.
@@ -41,20 +30,15 @@ func run(ctx *pulumi.Context) error {
 		return err
 	}
 
-	plane, err := newControlPlane(ctx)
+	plane, err := e.newControlPlane(ctx)
 	if err != nil {
 		return err
 	}
-	system, err := newPool(ctx, plane, "system", nodespec.Pool{Machine: nodespec.Machine{InstanceType: "m7g.large"}, Size: new(2)})
+	pools, system, err := e.newPools(ctx, plane)
 	if err != nil {
 		return err
 	}
-	data, err := newPool(ctx, plane, "data", nodespec.Pool{Machine: nodespec.Machine{InstanceType: "m7g.xlarge"}, Size: new(3), Zonal: true})
-	if err != nil {
-		return err
-	}
-	pools := []*aws.NodePool{system, data}
-	addons, err := aws.NewAddons(ctx, site, aws.AddonsArgs{ControlPlane: plane, SystemPools: pools, ChartRepository: sources.Charts})
+	addons, err := aws.NewAddons(ctx, site, aws.AddonsArgs{ControlPlane: plane, SystemPools: system, ChartRepository: sources.Charts})
 	if err != nil {
 		return err
 	}
@@ -66,7 +50,7 @@ func run(ctx *pulumi.Context) error {
 	}
 
 	endpoints, credentials := pulumi.Map{}, pulumi.Map{}
-	for name, spec := range databases {
+	for name, spec := range e.databases {
 		args, provided, err := aws.Provision(ctx, aws.ProvisionArgs{Addons: addons, Operator: operator, Pools: pools, Name: name, Spec: spec})
 		if err != nil {
 			return err
@@ -90,27 +74,29 @@ func run(ctx *pulumi.Context) error {
 	return nil
 }
 
-func newControlPlane(ctx *pulumi.Context) (*aws.ControlPlane, error) {
-	account, err := aws.NewAccount(ctx, site, aws.AccountArgs{
-		Spec: awsspec.Account{Region: "us-west-2"}, Tags: map[string]string{"environment": "staging"},
-	})
+func (e environment) newControlPlane(ctx *pulumi.Context) (*aws.ControlPlane, error) {
+	account, err := aws.NewAccount(ctx, site, aws.AccountArgs{Spec: e.account, Tags: e.tags})
 	if err != nil {
 		return nil, err
 	}
-	vpc, err := aws.NewVpc(ctx, site, aws.VpcArgs{
-		Account: account, Zones: []string{"us-west-2a", "us-west-2b", "us-west-2c"},
-		Spec: awsspec.Vpc{CIDR: "10.20.0.0/16", NAT: "single"},
-	})
+	vpc, err := aws.NewVpc(ctx, site, aws.VpcArgs{Account: account, Zones: e.zones, Spec: e.vpc})
 	if err != nil {
 		return nil, err
 	}
-	return aws.NewControlPlane(ctx, site, aws.ControlPlaneArgs{
-		Vpc: vpc, KubernetesVersion: "1.35",
-		// Replace this with the addresses that you deploy from.
-		Spec: awsspec.ControlPlane{API: awsspec.API{PublicCIDRs: []string{"203.0.113.0/24"}}},
-	})
+	return aws.NewControlPlane(ctx, site, aws.ControlPlaneArgs{Vpc: vpc, KubernetesVersion: e.kubernetesVersion, Spec: e.controlPlane})
 }
 
-func newPool(ctx *pulumi.Context, plane *aws.ControlPlane, name string, pool nodespec.Pool) (*aws.NodePool, error) {
-	return aws.NewNodePool(ctx, site+"."+name, aws.NodePoolArgs{ControlPlane: plane, Name: name, Spec: awsspec.Pool{Pool: pool}})
+func (e environment) newPools(ctx *pulumi.Context, plane *aws.ControlPlane) (all, system []*aws.NodePool, err error) {
+	pools := map[string]*aws.NodePool{}
+	for name, spec := range e.pools {
+		pools[name], err = aws.NewNodePool(ctx, site+"."+name, aws.NodePoolArgs{ControlPlane: plane, Name: name, Spec: awsspec.Pool{Pool: spec}})
+		if err != nil {
+			return nil, nil, err
+		}
+		all = append(all, pools[name])
+	}
+	for _, name := range e.systemPools {
+		system = append(system, pools[name])
+	}
+	return all, system, nil
 }

@@ -26,6 +26,10 @@ func run(ctx *pulumi.Context) error {
 	if err := components.RegisterHooks(ctx); err != nil {
 		return err
 	}
+	// Whatever holds data can then be removed only with a call to components.Allow.
+	if err := components.RequireAllowances(ctx); err != nil {
+		return err
+	}
 	settings := config.New(ctx, "")
 	// Optional mirrors of the chart and CRDs.
 	var sources struct{ Charts, TidbCRDs string }

@@ -32,6 +32,10 @@ func run(ctx *pulumi.Context) error {
 	if err := components.RegisterHooks(ctx); err != nil {
 		return err
 	}
+	// Whatever holds data can then be removed only with a call to components.Allow.
+	if err := components.RequireAllowances(ctx); err != nil {
+		return err
+	}
 	// Optional mirrors of the charts and CRDs.
 	var sources struct{ Charts, TidbCRDs string }
 	if err := config.GetObject(ctx, "shoal:sources", &sources); err != nil {

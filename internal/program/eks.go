@@ -11,8 +11,8 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
-	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/site/eks"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
@@ -26,7 +26,9 @@ func deployEKS(b *siteBuilder) error {
 	if err != nil {
 		return err
 	}
-	plane, err := aws.NewControlPlane(ctx, b.prefix, aws.ControlPlaneArgs{Vpc: vpc, KubernetesVersion: b.KubernetesVersion, Spec: block.ControlPlane, Protect: b.protected()})
+	plane, err := aws.NewControlPlane(ctx, b.prefix, aws.ControlPlaneArgs{
+		Vpc: vpc, KubernetesVersion: b.KubernetesVersion, Spec: block.ControlPlane, DrainTimeout: b.drainTimeout(), Protect: b.protected(),
+	})
 	if err != nil {
 		return err
 	}
@@ -76,22 +78,14 @@ func observeEKS(o observed, recorded *stackfile.Site) {
 	if version, ok := o.state["aws:eks/cluster:Cluster"][o.prefix+"/cluster"]["version"].(string); ok {
 		recorded.KubernetesVersion = version
 	}
-	// A pool that is half-way through an upgrade can only go on.
-	wanted := o.wanted.Named(o.name).Pools()
+	pools := map[string][]map[string]any{}
 	for name, group := range o.state["aws:eks/nodeGroup:NodeGroup"] {
-		pool, _ := plain.At(group, "labels", nodespec.PoolLabel).(string)
-		version, _ := group["version"].(string)
-		image, _ := group["releaseVersion"].(string)
-		if !strings.HasPrefix(name, o.prefix+".") {
-			continue
+		if pool := step.TextAt(group, "labels", nodespec.PoolLabel); strings.HasPrefix(name, o.prefix+".") {
+			pools[pool] = append(pools[pool], group)
 		}
-		recorded.EditMachine(pool, func(machine *nodespec.Machine) {
-			if versions.Older(wanted[pool].KubernetesVersion, version) {
-				machine.KubernetesVersion = version
-			}
-			if asked := wanted[pool].ImageVersion; asked != "" && versions.Older(asked, image) {
-				machine.ImageVersion = image
-			}
-		})
+	}
+	wanted := o.wanted.Named(o.name).Pools()
+	for pool, groups := range pools {
+		recorded.EditMachine(pool, func(machine *nodespec.Machine) { eks.ObserveGroups(machine, wanted[pool].Machine, groups) })
 	}
 }

@@ -1,8 +1,6 @@
 package program
 
 import (
-	"fmt"
-
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/gcp"
@@ -10,7 +8,7 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/base/versions"
+	"github.com/shoal-iac/shoal/internal/site/gke"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
@@ -24,7 +22,9 @@ func deployGKE(b *siteBuilder) error {
 	if err != nil {
 		return err
 	}
-	plane, err := gcp.NewControlPlane(ctx, b.prefix, gcp.ControlPlaneArgs{Vpc: vpc, KubernetesVersion: b.KubernetesVersion, Spec: block.ControlPlane, Protect: b.protected()})
+	plane, err := gcp.NewControlPlane(ctx, b.prefix, gcp.ControlPlaneArgs{
+		Vpc: vpc, KubernetesVersion: b.KubernetesVersion, Spec: block.ControlPlane, DrainTimeout: b.drainTimeout(), Protect: b.protected(),
+	})
 	if err != nil {
 		return err
 	}
@@ -50,11 +50,8 @@ func deployGKE(b *siteBuilder) error {
 	})
 }
 
-// observeGKE judges a new version against the running one. An unchanged one is a floor that still holds.
+// observeGKE judges a new version against the running one.
 func observeGKE(o observed, recorded *stackfile.Site) {
 	version, _ := o.state["gcp:container/cluster:Cluster"][o.prefix+"/cluster"]["masterVersion"].(string)
-	running := fmt.Sprint("1.", versions.Minor(version))
-	if o.wanted.KubernetesVersion != recorded.KubernetesVersion && versions.Older(recorded.KubernetesVersion, running) {
-		recorded.KubernetesVersion = running
-	}
+	recorded.KubernetesVersion = gke.Floor(recorded.KubernetesVersion, o.wanted.KubernetesVersion, version)
 }

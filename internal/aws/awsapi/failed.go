@@ -16,10 +16,14 @@ import (
 
 // ClearFailed makes way for a group that is about to be created. EKS keeps one that it failed to
 // create, for lack of capacity say, and it can only be deleted. Any nodes that it got are drained first.
-func (c *Cloud) ClearFailed(ctx context.Context, pool nodegroup.Pool, name string) error {
+// template is the ID of the pool's launch template, by which a group shows that this stack asked for it.
+func (c *Cloud) ClearFailed(ctx context.Context, pool nodegroup.Pool, name, template string) error {
 	group, err := c.describe(ctx, name)
 	if err != nil || group == nil || group.Status != ekstypes.NodegroupStatusCreateFailed {
 		return err
+	}
+	if group.LaunchTemplate == nil || aws.ToString(group.LaunchTemplate.Id) != template {
+		return fmt.Errorf("%s already has a failed node group named %s, which does not use this pool's launch template; have its owner delete it, or rename the pool", c.cluster, name)
 	}
 	pool.Warn(fmt.Sprintf("deleting %s to try again, as EKS failed to create it: %s", name, issuesOf(group)))
 	nodes, err := pool.Nodes(ctx, name)

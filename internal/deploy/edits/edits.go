@@ -3,6 +3,7 @@
 package edits
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -24,6 +25,9 @@ type Subject[T any] struct {
 	Compare func(old, now T) []change.Change
 	// Removal is what taking the component out of the program does. It is zero if that needs no allowance.
 	Removal change.Verdict
+
+	// observes has a subject with no stored spec compared with itself.
+	observes bool
 }
 
 // kept is the input of a spec's step. A removed component runs no code, so the words for that are stored too.
@@ -57,10 +61,10 @@ func Review[T any](ctx *pulumi.Context, subject Subject[T]) (*Guard[T], error) {
 	if needsAllowance(subject.Removal) {
 		guard.now.Removal = subject.Removal.Reason
 	}
-	if guard.last, err = step.LastInput[kept[T]](run.State, guard.stepName()); guard.last == nil {
+	if guard.last, err = step.LastInput[kept[T]](run.State, guard.stepName()); err != nil || guard.last == nil && !subject.observes {
 		return guard, err
 	}
-	changes, problems := subject.Compare(guard.last.Spec, subject.Spec), &problem.List{}
+	changes, problems := subject.Compare(cmp.Or(guard.last, &guard.now).Spec, subject.Spec), &problem.List{}
 	for _, one := range changes {
 		if one.Impact == change.Refused {
 			problems.Add(one.Path, "%s", one.Reason)

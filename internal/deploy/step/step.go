@@ -17,6 +17,9 @@ type Work[T any] struct {
 	// Check runs in previews too, and changes nothing.
 	Check func(ctx context.Context, old *T) error
 	Apply func(ctx context.Context, old *T) error
+
+	// encoded takes the place of Input if it is not nil.
+	encoded pulumi.StringInput
 }
 
 // New declares a step.
@@ -38,6 +41,8 @@ func New[T any](run *Run, name string, work Work[T], opts ...pulumi.ResourceOpti
 	var input pulumi.Input = pulumi.String(plain.JSON(work.Input))
 	if work.Survey != nil {
 		input = pulumi.String("").ToStringOutput().ApplyT(func(string) string { return plain.JSON(work.Survey()) })
+	} else if work.encoded != nil {
+		input = work.encoded
 	}
 	return run.stash(name, input, before, opts)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shoal-iac/shoal/components/gcp/gcpspec"
 	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
@@ -37,6 +38,8 @@ func (c *Cloud) Conflicts(ctx context.Context, now VersionPolicy, old *VersionPo
 		problems.Add("releaseChannel", "the cluster runs %s, and the %s channel offers only %v; wait until it has that version", running, now.Channel, offered)
 	case !ahead && !slices.Contains(offered, now.Version):
 		problems.Add("kubernetesVersion", "the %s channel does not offer %s in %s; use one of %v, or another releaseChannel", now.Channel, now.Version, c.Region, offered)
+	case cluster.CurrentMasterVersion != "" && versions.Minor(now.Version) > versions.Minor(running)+1:
+		problems.Add("kubernetesVersion", "%s", gcpspec.UpgradeImpact(running, now.Version).Reason)
 	}
 	return problems, nil
 }

@@ -24,6 +24,7 @@ type Table = change.Table[Pool]
 const (
 	NodesRoll    = "nodes are replaced in turn, within their disruption budgets"
 	GroupSwapped = "a new group is made ready, then the old one is drained and deleted"
+	Removed      = "the pool is drained, then deleted"
 
 	rebounded = "the number of nodes changes only if it is outside the new bounds"
 )

@@ -13,13 +13,21 @@ import (
 func onEKS(pool site.Pool) awsspec.Pool { return awsspec.Pool(pool.Assigned) }
 
 func (platform) CompareVersion(old, now site.Site) change.Verdict {
-	if verdict := awsspec.UpgradeImpact(old.KubernetesVersion, now.KubernetesVersion); verdict.Impact != "" {
+	pools := map[string]string{}
+	for name, pool := range old.Pools() {
+		pools[name] = pool.KubernetesVersion
+	}
+	return upgradeImpact(old.KubernetesVersion, now.KubernetesVersion, pools)
+}
+
+// upgradeImpact is zero for an ordinary upgrade. pools has the version that each pool runs.
+func upgradeImpact(old, now string, pools map[string]string) change.Verdict {
+	if verdict := awsspec.UpgradeImpact(old, now); verdict.Impact != "" {
 		return verdict
 	}
-	pools := old.Pools()
 	for _, name := range plain.Keys(pools) {
-		if version := pools[name].KubernetesVersion; version != old.KubernetesVersion {
-			return change.Is(change.Refused, "EKS upgrades a control plane only when its groups match it, and pool %s runs %s; bring that pool to %s first", name, version, old.KubernetesVersion)
+		if version := pools[name]; version != old {
+			return change.Is(change.Refused, "EKS upgrades a control plane only when its groups match it, and pool %s runs %s; bring that pool to %s first", name, version, old)
 		}
 	}
 	return change.Verdict{}
@@ -52,14 +60,21 @@ func (p platform) refusePeak(at problem.Path, old, now map[string]site.Pool) []c
 	return nil
 }
 
-// refuseOldImages stops what EKS would: a new group that is behind the control plane.
 func refuseOldImages(old, now map[string]site.Pool, controlPlane string) []change.Change {
 	var changes []change.Change
 	for _, name := range plain.Keys(now) {
-		if pool := now[name]; pool.KubernetesVersion != controlPlane && onEKS(pool).NewGroups(onEKS(old[name])) > 0 {
-			changes = append(changes, change.Is(change.Refused,
-				"this needs a new node group, and EKS makes those only at the control plane's version; use %q, or remove it", controlPlane).At(pool.Path.Field("kubernetesVersion")))
+		if pool := now[name]; onEKS(pool).NewGroups(onEKS(old[name])) > 0 {
+			changes = append(changes, RefuseOldGroup(pool.Path, pool.KubernetesVersion, controlPlane)...)
 		}
 	}
 	return changes
+}
+
+// RefuseOldGroup stops what EKS would: a new group of the pool that is behind the control plane.
+func RefuseOldGroup(pool problem.Path, version, controlPlane string) []change.Change {
+	if version == controlPlane {
+		return nil
+	}
+	return []change.Change{change.Is(change.Refused,
+		"this needs a new node group, and EKS makes those only at the control plane's version; use %q, or remove it", controlPlane).At(pool.Field("kubernetesVersion"))}
 }

@@ -26,7 +26,7 @@ func FileImpact() change.Table[stackfile.File] {
 func SiteImpact() change.Table[stackfile.Site] {
 	delegated := change.Row[stackfile.Site]{Delegated: true}
 	table := change.Table[stackfile.Site]{
-		"kubernetesVersion": {Impact: change.Rolling, Reason: "the control plane is upgraded, then the add-ons, then the pools that use the site's version",
+		"kubernetesVersion": {Impact: change.Rolling, Reason: site.Upgraded,
 			Override: upgrades, Cases: "A downgrade is refused, and so is skipping a minor version. On EKS, every pool must first have the control plane's version. On GKE, the nodes follow during the maintenance windows. On vSphere, you must also name a new template."},
 		"drainTimeout": {Impact: change.InPlace, Reason: "later drains use the new timeout"},
 
@@ -56,7 +56,7 @@ func compare(old, now stackfile.File) []change.Change {
 		case !exists && !before.Facts().OwnsCluster:
 			changes = append(changes, change.Is(change.Delete, "the workers are drained and removed; the cluster stays").At(at))
 		case !exists:
-			changes = append(changes, change.Is(change.Delete, "the site is deleted%s", withDatabases(before)).At(at))
+			changes = append(changes, change.Is(change.Delete, "%s%s", site.Deleted, withDatabases(before)).At(at))
 		case !existed:
 			changes = append(changes, change.Is(change.Create, "a new site%s", withDatabases(after)).At(at))
 			changes = append(changes, site.CompareBuilt(after.Named(name), after.Named(name))...)

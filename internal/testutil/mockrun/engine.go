@@ -171,6 +171,10 @@ func (e *engine) converge(ctx context.Context, request *rpc.RegisterResourceRequ
 		e.stack.created++
 		now.ID = strconv.Itoa(e.stack.created)
 	}
+	if e.stack.Computed != nil {
+		now.Outputs = resource.NewPropertyMapFromMap(e.stack.Computed(request.Type, request.Name))
+		maps.Copy(now.Outputs, inputs)
+	}
 	if request.Type == "pulumi:index:Stash" {
 		if now.Outputs["output"] = inputs["input"]; exists {
 			now.Outputs["output"] = old.Outputs["output"]
@@ -223,7 +227,7 @@ func (e *engine) callHooks(ctx context.Context, names []string, old, now *rpc.Re
 		if hook == nil {
 			return fmt.Errorf("the hook %s was not registered", name)
 		}
-		if e.Preview && !hook.OnDryRun {
+		if e.Preview && !hook.OnDryRun || e.Hooks != nil && !e.Hooks(name) {
 			continue
 		}
 		if err := call(ctx, hook.Callback, request); err != nil {

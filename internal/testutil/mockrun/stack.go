@@ -18,6 +18,8 @@ type Stack struct {
 	Name string
 	// Lookup answers the providers' functions.
 	Lookup func(token string, args resource.PropertyMap) (map[string]any, error)
+	// Computed gives the outputs that a provider adds to a resource's inputs. It may be nil.
+	Computed func(token, name string) map[string]any
 	// State has the resources by name, to which a second resource of that name adds #2. A preview leaves it alone.
 	State map[string]Deployed
 	// Warnings are those of the last run.
@@ -45,6 +47,8 @@ type Command struct {
 	Fail string
 	// ContinueOnError goes on to the deletions after a failure. Unlike the engine, it skips no dependent.
 	ContinueOnError bool
+	// Hooks picks by name the hooks that are called. Nil picks all.
+	Hooks func(name string) bool
 }
 
 // Up runs `pulumi up`.

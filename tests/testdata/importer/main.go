@@ -1,10 +1,11 @@
-// Importer is a team's program that has a network and a key of its own, and hands them to the components.
+// Importer is a team's program that has a network, a role and a key of its own, and hands them to the components.
 package main
 
 import (
 	"fmt"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/iam"
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/kms"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/config"
@@ -32,8 +33,8 @@ func run(ctx *pulumi.Context) error {
 	}
 	var sources struct{ Charts, TidbCRDs string }
 	config.RequireObject(ctx, "shoal:sources", &sources)
-	account := must(aws.NewAccount(ctx, "team", aws.AccountArgs{Spec: awsspec.Account{Region: "eu-west-1"}}))
-	own := pulumi.Provider(account.Provider)
+	region := awsspec.Account{Region: "eu-west-1"}
+	own := pulumi.Provider(must(aws.NewAccount(ctx, "own", aws.AccountArgs{Spec: region})).Provider)
 
 	key := must(kms.NewKey(ctx, "key", &kms.KeyArgs{}, own))
 	network := must(ec2.NewVpc(ctx, "network", &ec2.VpcArgs{CidrBlock: pulumi.String("10.77.0.0/16")}, own))
@@ -48,11 +49,22 @@ func run(ctx *pulumi.Context) error {
 		existing.Subnets[zones[0]] = existing.Subnets[zones[1]]
 	}
 
+	role := must(iam.NewRole(ctx, "nodes", &iam.RoleArgs{AssumeRolePolicy: pulumi.String(
+		`{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}}]}`,
+	)}, own))
+	var policies []pulumi.Resource
+	for _, policy := range []string{"AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryReadOnly"} {
+		policies = append(policies, must(iam.NewRolePolicyAttachment(ctx, policy, &iam.RolePolicyAttachmentArgs{
+			Role: role.Name, PolicyArn: pulumi.String("arn:aws:iam::aws:policy/" + policy),
+		}, own)))
+	}
+
+	account := must(aws.NewAccount(ctx, "team", aws.AccountArgs{Spec: region, ExtraTags: pulumi.StringMap{"network": network.ID()}}))
 	vpc := must(aws.NewVpc(ctx, "team", aws.VpcArgs{Account: account, Zones: zones, Existing: existing}))
 	plane := must(aws.NewControlPlane(ctx, "team", aws.ControlPlaneArgs{
-		Vpc: vpc, KubernetesVersion: "1.35", EncryptionKey: key.Arn,
+		Vpc: vpc, KubernetesVersion: "1.35", EncryptionKey: key.Arn, NodeRole: role.Arn,
 		Spec: awsspec.ControlPlane{API: awsspec.API{PrivateCIDRs: []string{"10.77.0.0/16"}}},
-	}))
+	}, pulumi.DependsOn(policies)))
 	pool := must(aws.NewNodePool(ctx, "all", aws.NodePoolArgs{
 		ControlPlane: plane, Spec: awsspec.Pool{Pool: nodespec.Pool{Machine: nodespec.Machine{InstanceType: "m7g.xlarge"}, Size: new(3), Zonal: true}},
 	}))
@@ -73,6 +85,7 @@ func run(ctx *pulumi.Context) error {
 	ctx.Export("clusterNames", pulumi.Map{"team": pulumi.String(plane.ClusterName)})
 	ctx.Export("ids", pulumi.Map{
 		"vpc": network.ID(), "key": key.Arn, "nodeRole": plane.NodeRole, "oidcProvider": plane.OIDCProvider, "securityGroup": plane.SecurityGroup,
+		"role": role.Arn, "cluster": plane.Cluster.Arn,
 	})
 	return nil
 }
