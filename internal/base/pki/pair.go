@@ -4,12 +4,16 @@ package pki
 import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"errors"
+	"fmt"
+	"math/big"
 	"time"
 )
 
@@ -38,19 +42,33 @@ func NewSigningKey() (Pair, error) {
 	return newPair("PUBLIC KEY", func(key *ecdsa.PrivateKey) ([]byte, error) { return x509.MarshalPKIXPublicKey(key.Public()) })
 }
 
-// IssueClient has an authority vouch for a user in a group.
+// IssueClient has an authority vouch for a user in a group. The same arguments give the same pair, so
+// that an update issues what its preview showed.
 func (p Pair) IssueClient(user, group string, now time.Time, lifetime time.Duration) (Pair, error) {
 	authority, err := tls.X509KeyPair([]byte(p.Certificate), []byte(p.Key))
 	if err != nil {
 		return Pair{}, err
 	}
+	derive := func(part string) []byte {
+		mac := hmac.New(sha256.New, []byte(p.Key))
+		mac.Write(fmt.Appendf(nil, "client %s %q %q %d %d", part, user, group, now.Unix(), lifetime))
+		return mac.Sum(nil)
+	}
+	key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), derive("key"))
+	if err != nil {
+		return Pair{}, err
+	}
 	client := &x509.Certificate{
-		Subject: pkix.Name{CommonName: user, Organization: []string{group}}, NotBefore: now.Add(-slack), NotAfter: now.Add(lifetime),
+		SerialNumber: new(big.Int).SetBytes(derive("serial")[:16]),
+		Subject:      pkix.Name{CommonName: user, Organization: []string{group}}, NotBefore: now.Add(-slack), NotAfter: now.Add(lifetime),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}
-	return newPair("CERTIFICATE", func(key *ecdsa.PrivateKey) ([]byte, error) {
-		return x509.CreateCertificate(rand.Reader, client, authority.Leaf, key.Public(), authority.PrivateKey)
-	})
+	// With no source of randomness, ECDSA signs as RFC 6979 says.
+	certificate, err := x509.CreateCertificate(nil, client, authority.Leaf, key.Public(), authority.PrivateKey)
+	if err != nil {
+		return Pair{}, err
+	}
+	return encode("CERTIFICATE", certificate, key)
 }
 
 // Parse reads the certificate.
@@ -71,6 +89,10 @@ func newPair(kind string, public func(*ecdsa.PrivateKey) ([]byte, error)) (Pair,
 	if err != nil {
 		return Pair{}, err
 	}
+	return encode(kind, certificate, key)
+}
+
+func encode(kind string, certificate []byte, key *ecdsa.PrivateKey) (Pair, error) {
 	encodedKey, err := x509.MarshalPKCS8PrivateKey(key)
 	return Pair{
 		Certificate: string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: certificate})),

@@ -20,6 +20,8 @@ const (
 	adminLifetime = 365 * 24 * time.Hour
 	// Any update in the second half of its life renews the administrator's certificate.
 	renewWithin = adminLifetime / 2
+	// A certificate is dated to the start of such a period, so that a saved plan and its update issue the same one.
+	issuePeriod = 14 * 24 * time.Hour
 )
 
 // Secrets are made once for a cluster. Every control-plane machine gets all but Admin.
@@ -51,7 +53,7 @@ func Current(last *Secrets, now time.Time) (s Secrets, err error) {
 		}
 	}
 	// Unlike system:masters, this group can be stripped of its rights.
-	s.Admin, err = s.Cluster.IssueClient("shoal", "kubeadm:cluster-admins", now, adminLifetime)
+	s.Admin, err = s.Cluster.IssueClient("shoal", "kubeadm:cluster-admins", now.Truncate(issuePeriod), adminLifetime)
 	return s, err
 }
 

@@ -31,6 +31,24 @@ func TestOnlyTheAdministratorsCertificateIsRenewed(t *testing.T) {
 	}
 }
 
+func TestASavedPlanAndItsUpdateRenewAlike(t *testing.T) {
+	start := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+	renew := func(last Secrets, at time.Time) Secrets {
+		renewed, err := Current(&last, at)
+		require.NoError(t, err)
+		require.NotEqual(t, last.Admin.Key, renewed.Admin.Key)
+		return renewed
+	}
+	first, err := Current(nil, start)
+	require.NoError(t, err)
+	other, err := Current(nil, start)
+	require.NoError(t, err)
+
+	planned := start.AddDate(0, 7, 0).Truncate(issuePeriod)
+	assert.Equal(t, renew(first, planned), renew(first, planned.AddDate(0, 0, 3)))
+	assert.NotEqual(t, renew(first, planned).Admin.Key, renew(other, planned).Admin.Key, "another cluster has the same key")
+}
+
 func TestEachNodeHasATokenOfItsOwn(t *testing.T) {
 	secrets, err := Current(nil, time.Now())
 	require.NoError(t, err)
