@@ -300,6 +300,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/kube
             - github.com/shoal-iac/shoal/internal/problem
             - github.com/shoal-iac/shoal/internal/provision
+            - github.com/shoal-iac/shoal/internal/rules/poolimpact
             - github.com/shoal-iac/shoal/internal/site/backups
             - github.com/shoal-iac/shoal/internal/site/vsphere
             - github.com/shoal-iac/shoal/internal/vsphere

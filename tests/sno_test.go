@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -153,6 +154,20 @@ func TestSNOWorkers(t *testing.T) {
 			cluster{site.Cluster.Cluster, s}.requireHeldToCRD(t, snofake.IngressControllers)
 		})
 		s.settled()
+	})
+
+	s.step("another machine that takes a pending host's name stops an edit before any drain", func(t *testing.T) {
+		nodes, before := site.Client().CoreV1().Nodes(), s.loaded().Sites[key].SNO.Workers[virtual].CPUs
+		must(nodes.Create(t.Context(), &corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: physical}, Spec: corev1.NodeSpec{Unschedulable: true},
+			Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "192.0.2.99"}}},
+		}, metav1.CreateOptions{}))
+		s.edit(edits{at + "workers." + virtual + ".cpus": "10"})
+		s.upFails("already has a node " + physical + ", which Shoal did not add")
+		assert.False(t, site.node(virtual).Spec.Unschedulable)
+		assert.NotContains(t, site.node(physical).Annotations, "shoal/marks")
+		require.NoError(t, nodes.Delete(t.Context(), physical, metav1.DeleteOptions{}))
+		s.edit(edits{at + "workers." + virtual + ".cpus": strconv.Itoa(before)})
 	})
 
 	s.step("a host is admitted once it has booted, and nothing unsound with it", func(t *testing.T) {

@@ -47,6 +47,9 @@ func (j *SnoWorkerJoin) prepare() error {
 	if err := j.identify(); err != nil {
 		return err
 	}
+	if err := j.connect(); err != nil {
+		return err
+	}
 	checked, err := step.New(j.run, j.name+"/preflight", step.Work[plan]{
 		Input: plan{j.known.ID, j.args.Spec}, Check: j.preflight,
 		Apply: func(ctx context.Context, _ *plan) error { return j.keepRouter(ctx) },
@@ -72,7 +75,10 @@ func (j *SnoWorkerJoin) identify() error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(j.run.Context.Context(), surveyTimeout)
+	if j.run.RunningWithMocks() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(j.run.Lifetime(), surveyTimeout)
 	defer cancel()
 	switch j.survey, _, err = j.read(ctx); {
 	case err == nil && last != nil && last.ID != j.survey.ID:
@@ -86,7 +92,7 @@ func (j *SnoWorkerJoin) identify() error {
 	return nil
 }
 
-func (j *SnoWorkerJoin) preflight(ctx context.Context, _ *plan) error {
+func (j *SnoWorkerJoin) preflight(ctx context.Context, old *plan) error {
 	cluster, _, err := j.read(ctx)
 	if errors.Is(err, kubeapi.ErrNoCluster) && j.run.DryRun() {
 		return nil
@@ -105,7 +111,7 @@ func (j *SnoWorkerJoin) preflight(ctx context.Context, _ *plan) error {
 	if refusal == nil && action != router.Leave {
 		j.run.Progress(j)(fmt.Sprintf("this update will %s the router, which restarts it", action))
 	}
-	return errors.Join(failures, refusal)
+	return errors.Join(failures, refusal, j.checkWorkers(cluster, old))
 }
 
 func (j *SnoWorkerJoin) routerAction(cluster snocluster.Cluster) (router.Action, error) {

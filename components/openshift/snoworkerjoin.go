@@ -8,14 +8,20 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
+	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/change"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/deploy/tagset"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/openshift/snocluster"
+	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/vsphere/vm"
+	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
 // SnoWorkerJoinArgs configures a SnoWorkerJoin.
@@ -30,7 +36,16 @@ type SnoWorkerJoinArgs struct {
 	Tags map[string]string
 	// DrainTimeout is how long one worker may take to drain. It defaults to 15 minutes.
 	DrainTimeout time.Duration
+
+	// ExtraTags are more tags, which may come from other resources. They win over Tags.
+	ExtraTags pulumi.StringMapInput
+	// DatastoreID and NetworkID are for a datastore and a network that other resources make, and that Shoal therefore
+	// cannot look up. Spec.VSphere still names both, because Shoal tells them apart by name.
+	DatastoreID, NetworkID pulumi.StringInput
 }
+
+// VirtualMachine is a VM's resource, with its Name and UUID as outputs.
+type VirtualMachine = vspheresdk.VirtualMachine
 
 // SnoWorkerJoin adds workers to a single-node cluster. It keeps OpenShift's router on the control-plane node,
 // because that is where DNS points.
@@ -42,12 +57,17 @@ type SnoWorkerJoin struct {
 	// Checked is a resource that you can depend on. It completes when the preflight checks have passed and the router
 	// cannot move to a worker. No worker boots before that.
 	Checked pulumi.Resource
+	// Machines maps the name of each worker that is a VM to that VM.
+	Machines map[string]*VirtualMachine
+	// Provider lets you make vSphere resources of your own, as the same user. It is nil unless Spec.VSphere is set.
+	Provider pulumi.ProviderResource
 
 	run     *step.Run
 	name    string
 	args    SnoWorkerJoinArgs
 	kube    kubeapi.Connection
 	session *vm.Session
+	tags    tagset.Set
 	// survey is the cluster as the run found it, or zero if it could not be read.
 	survey snocluster.Cluster
 	known  identity
@@ -60,33 +80,66 @@ type SnoWorkerJoin struct {
 // later.
 func NewSnoWorkerJoin(ctx *pulumi.Context, name string, args SnoWorkerJoinArgs, opts ...pulumi.ResourceOption) (*SnoWorkerJoin, error) {
 	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)
-	j := &SnoWorkerJoin{Ignition: pulumi.StringMap{}, name: name, args: args, kube: kubeobject.Connect(ctx.Context(), args.Kubeconfig)}
-	var problems problem.List
-	args.Spec.Validate("", &problems)
+	j := &SnoWorkerJoin{
+		Ignition: pulumi.StringMap{}, Machines: map[string]*VirtualMachine{},
+		name: name, args: args, kube: kubeobject.Connect(step.Lifetime(ctx), args.Kubeconfig),
+	}
+	problems := j.validate()
+	run, guarded, err := edits.Component(ctx, edits.Observed[openshiftspec.Block]{
+		Token: snojoin.Type, Name: name, Spec: args.Spec, Compare: j.compare,
+		Removal: change.Is(change.Delete, "the workers are drained and removed; the cluster stays"),
+	}, j, problems, opts...)
+	if err != nil {
+		return nil, err
+	}
+	j.run, j.tags = run, tagset.New(name, args.Tags, args.ExtraTags, vspherespec.ValidateTags)
+	if err := j.prepare(); err != nil {
+		return nil, err
+	}
+	// Each VM waits for the one before it, so that they are never down together.
+	var line []pulumi.Resource
+	for _, worker := range plain.Keys(args.Spec.Workers) {
+		if line, err = j.worker(worker).create(line); err != nil {
+			return nil, err
+		}
+	}
+	return j, guarded.Finish(pulumi.Map{})
+}
+
+func (j *SnoWorkerJoin) validate() *problem.List {
+	problems, args := &problem.List{}, &j.args
+	args.Spec.Validate("", problems)
 	if args.Kubeconfig == nil {
 		problems.Add("Kubeconfig", "is missing; pass an administrator's kubeconfig")
 	}
 	if args.Spec.VSphere != nil && args.VCenterPassword == nil {
 		problems.Add("VCenterPassword", "is missing; pass the password of %s", args.Spec.VSphere.VCenter.User)
 	}
-	var err error
-	if j.run, err = step.Component(ctx, "shoal:openshift:SnoWorkerJoin", name, j, &problems, opts...); err != nil {
-		return nil, err
+	args.DatastoreID = vm.OptionalID(j.name, "DatastoreID", args.DatastoreID, problems)
+	args.NetworkID = vm.OptionalID(j.name, "NetworkID", args.NetworkID, problems)
+	if args.Spec.VSphere == nil && (args.DatastoreID != nil || args.NetworkID != nil) {
+		problems.Add("vsphere", "is missing, so DatastoreID and NetworkID have no effect; set it, or remove them")
 	}
-	if err := j.prepare(); err != nil {
-		return nil, err
+	return problems
+}
+
+// compare goes by the spec that last passed the checks, so that a worker whose join has failed is known too.
+func (j *SnoWorkerJoin) compare(state step.State, old, now openshiftspec.Block) []change.Change {
+	// The preflight step itself reports an input that cannot be read.
+	if checked, _ := step.LastInput[plan](state, j.name+"/preflight"); checked != nil {
+		old = checked.Site
 	}
-	if args.Spec.VSphere != nil {
-		if j.session, err = vm.Connect(j.run, name, *args.Spec.VSphere, "", args.VCenterPassword, j); err != nil {
-			return nil, err
-		}
+	return now.Compare("", snojoin.Landed(state, j.name, old))
+}
+
+func (j *SnoWorkerJoin) connect() (err error) {
+	args := j.args
+	if args.Spec.VSphere == nil {
+		return nil
 	}
-	// Each VM waits for the one before it, so that they are never down together.
-	line := []pulumi.Resource{j.Checked}
-	for _, worker := range plain.Keys(args.Spec.Workers) {
-		if line, err = j.worker(worker).create(line); err != nil {
-			return nil, err
-		}
+	site := vm.Site{Placement: *args.Spec.VSphere, Password: args.VCenterPassword, IDs: vm.IDs{Datastore: args.DatastoreID, Network: args.NetworkID}}
+	if j.session, err = vm.Connect(j.run, j.name, site, j); err == nil {
+		j.Provider = j.session.Provider
 	}
-	return j, ctx.RegisterResourceOutputs(j, pulumi.Map{})
+	return err
 }

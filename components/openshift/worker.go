@@ -1,6 +1,7 @@
 package openshift
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
@@ -60,7 +61,7 @@ func (w *worker) ignition() string {
 func (w *worker) create(line []pulumi.Resource) ([]pulumi.Resource, error) {
 	child := pulumi.Parent(w.SnoWorkerJoin)
 	claim, err := step.New(w.run, w.steps+"/node", step.Work[snojoin.Claim]{
-		Input: snojoin.Claim{Join: w.name, Node: w.host.Name, Existing: w.spec.Existing}, Check: w.refuseStranger,
+		Input: w.claim(), Check: func(context.Context, *snojoin.Claim) error { return w.refuseUnclaimed(w.survey) },
 	}, child, step.After(w.Checked))
 	if err != nil {
 		return nil, err
@@ -69,7 +70,7 @@ func (w *worker) create(line []pulumi.Resource) ([]pulumi.Resource, error) {
 	if w.spec.Existing {
 		joined, err = w.expectHost(child, step.After(claim))
 	} else {
-		joined, err = w.createVM(child, step.After(claim), step.After(line...))
+		joined, err = w.createVM(child, step.After(w.Checked, claim), w.run.Then(line...))
 		line = []pulumi.Resource{joined}
 	}
 	if err != nil {
@@ -77,7 +78,7 @@ func (w *worker) create(line []pulumi.Resource) ([]pulumi.Resource, error) {
 	}
 	_, err = step.New(w.run, w.steps+"/marks", step.Work[kubeapi.Marks]{Input: w.marks(), Apply: func(ctx context.Context, _ *kubeapi.Marks) error {
 		client, err := w.kube()
-		if err != nil {
+		if err = cmp.Or(err, w.refuseStranger(w.survey)); err != nil {
 			return err
 		}
 		return kubeapi.IgnoreGone(w.marks().Apply(ctx, client, w.host.Name)) // A pending host gets them when it joins.
@@ -85,18 +86,13 @@ func (w *worker) create(line []pulumi.Resource) ([]pulumi.Resource, error) {
 	return line, err
 }
 
-// refuseStranger keeps Shoal from claiming, and one day deleting, a node that it did not add.
-func (w *worker) refuseStranger(_ context.Context, old *snojoin.Claim) error {
-	if old == nil && w.survey.Node(w.host.Name) != nil {
-		return fmt.Errorf("the cluster already has a node %s, which Shoal did not add; choose another name, or remove that node first", w.host.Name)
-	}
-	return nil
-}
-
 func (w *worker) expectHost(opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
 	w.Ignition[w.host.Name] = pulumi.ToSecret(pulumi.String(w.ignition())).(pulumi.StringOutput)
-	booted := snojoin.Admitted(w.run.State, w.steps) || snojoin.Booted(w.survey, w.expected)
-	if !booted {
+	stranger := w.refuseStranger(w.survey)
+	booted := snojoin.Admitted(w.run.State, w.steps) || stranger == nil && snojoin.Booted(w.survey, w.expected)
+	if stranger != nil {
+		w.run.Warnings(w.SnoWorkerJoin)(stranger.Error())
+	} else if !booted {
 		w.run.Warnings(w.SnoWorkerJoin)(strings.Join(append([]string{fmt.Sprintf(
 			"%s is pending; boot it with its Ignition from the stack's outputs and the kernel arguments %q, then run `pulumi up` again", w.host.Name, w.host.KernelArguments(),
 		)}, w.expected.Left(w.survey.Requests, time.Now())...), "\n  left unapproved: "))
@@ -109,14 +105,17 @@ func (w *worker) expectHost(opts ...pulumi.ResourceOption) (pulumi.Resource, err
 	}, opts...)
 }
 
+func (w *worker) vmName() string { return w.run.Names.Cloud(63, w.steps) }
+
 func (w *worker) createVM(child pulumi.ResourceOption, after ...pulumi.ResourceOption) (pulumi.Resource, error) {
 	place, hardware := w.args.Spec.VSphere, vspherespec.DefaultedHardware(nodespec.Hardware{}, w.spec.CPUs, w.spec.Memory)
 	guestInfo := plain.Union(bootdata.IgnitionGuestInfo(w.ignition()), map[string]string{
 		"guestinfo.afterburn.initrd.network-kargs": w.host.KernelArguments(), "stealclock.enable": "TRUE",
 	})
 	made, err := w.session.Clone(w.steps+"/vm", vm.Machine{
-		Name: w.run.Names.Cloud(63, w.steps), Hardware: hardware, Disk: w.spec.Disk.Size, Tags: w.args.Tags,
-		Pool: pulumi.String(w.session.PoolID), GuestInfo: pulumi.ToStringMap(guestInfo), BeforeCreate: w.makeRoom,
+		Name: w.vmName(), Hardware: hardware, Disk: w.spec.Disk.Size, Tags: w.tags,
+		Pool: w.session.Pool(), GuestInfo: pulumi.ToStringMap(guestInfo),
+		Check: func(context.Context) error { return w.refuseStranger(w.survey) }, BeforeCreate: w.makeRoom,
 		// Not the Ignition, which changes when the cluster is upgraded.
 		Trigger: names.Hash(w.spec.Address, w.spec.Interface, w.args.Spec.Gateway, w.args.Spec.Nameservers, w.spec.CPUs, w.spec.Memory, w.spec.Disk.Size,
 			place.Cluster, place.Datastore, place.Network, place.Template),
@@ -124,6 +123,7 @@ func (w *worker) createVM(child pulumi.ResourceOption, after ...pulumi.ResourceO
 	if err != nil {
 		return nil, err
 	}
+	w.Machines[w.host.Name] = made
 	return step.OnChange(w.run, w.steps+"/joined", made.ID(), w.admit, child)
 }
 
@@ -133,7 +133,7 @@ func (w *worker) makeRoom(ctx context.Context) error {
 		return err
 	}
 	cluster, client, err := w.read(ctx)
-	if err != nil {
+	if err = cmp.Or(err, w.refuseStranger(cluster)); err != nil {
 		return err
 	}
 	for _, request := range cluster.Requests {
@@ -146,8 +146,8 @@ func (w *worker) admit(ctx context.Context) error {
 	if err := w.keepRouter(ctx); err != nil {
 		return err
 	}
-	client, err := w.kube()
-	if err != nil {
+	cluster, client, err := w.read(ctx)
+	if err = cmp.Or(err, w.refuseStranger(cluster)); err != nil {
 		return err
 	}
 	timeout, _ := time.ParseDuration(w.args.Spec.JoinTimeout) // Validation has parsed it.

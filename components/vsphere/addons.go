@@ -36,7 +36,7 @@ func (c *ControlPlane) installAddons() error {
 		return err
 	}
 	// The two start together: the CNI needs the nodes' addresses, which the cloud provider reports.
-	network, err := kubeobject.Chart{
+	c.Cilium, err = kubeobject.Chart{
 		Name: "cilium", Version: spec.Addons.Cilium, Namespace: metav1.NamespaceSystem, Home: "https://helm.cilium.io", Mirror: c.args.ChartRepository,
 		Values: pulumi.Map{
 			"ipam":     pulumi.Map{"mode": pulumi.String("kubernetes")},
@@ -46,14 +46,13 @@ func (c *ControlPlane) installAddons() error {
 	if err != nil {
 		return err
 	}
-	provider, err := c.installCloudProvider(access, child)
-	if err != nil {
+	if c.CloudProvider, err = c.installCloudProvider(access, child); err != nil {
 		return err
 	}
-	return c.installCSI(access, pulumi.Composite(child, step.After(network, provider)))
+	return c.installCSI(access, pulumi.Composite(child, step.After(c.Cilium, c.CloudProvider)))
 }
 
-func (c *ControlPlane) installCloudProvider(access cloudconfig.Access, child pulumi.ResourceOption) (pulumi.Resource, error) {
+func (c *ControlPlane) installCloudProvider(access cloudconfig.Access, child pulumi.ResourceOption) (pulumi.CustomResource, error) {
 	secret, err := c.keepPassword("cloud-secret", access.ProviderSecret(), child)
 	if err != nil {
 		return nil, err
@@ -99,7 +98,7 @@ func (c *ControlPlane) installCSI(access cloudconfig.Access, child pulumi.Resour
 	spec := c.args.Spec
 	// Its controllers run on the control plane, no two on one node.
 	wanted := driver{strings.ReplaceAll(spec.Addons.CSIManifest, "{version}", spec.Addons.CSI), min(3, spec.ControlPlane.Size)}
-	fetch := sync.OnceValues(func() ([]unstructured.Unstructured, error) { return wanted.fetch(c.run.Context.Context()) })
+	fetch := sync.OnceValues(func() ([]unstructured.Unstructured, error) { return wanted.fetch(c.run.Lifetime()) })
 	_, err = step.New(c.run, c.name+"/csi", step.Work[driver]{
 		Input: wanted,
 		Check: func(context.Context, *driver) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/wait"
+	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/retire"
@@ -23,6 +24,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/vsphere/kubeadm"
 	"github.com/shoal-iac/shoal/internal/vsphere/kubeadmlive"
+	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
 // apiTimeout covers the API's move from one member to another.
@@ -54,7 +56,15 @@ type ControlPlaneArgs struct {
 	DrainTimeout time.Duration
 	// Protect sets Pulumi's protect flag on the cluster's keys.
 	Protect bool
+	// StoragePolicy names a policy that another resource makes. It takes the place of Spec.StoragePolicy.
+	StoragePolicy pulumi.StringInput
 }
+
+const controlPlaneType = "shoal:vsphere:ControlPlane"
+
+// VirtualMachine is a VM's resource, with its Name, UUID and DefaultIPAddress as outputs. Its node has the same name.
+// Shoal waits for an address only from control-plane VMs that use DHCP behind a Balancer.
+type VirtualMachine = vspheresdk.VirtualMachine
 
 // ControlPlane is a cluster that has no workers yet. It includes a CNI, the vSphere cloud provider and the CSI
 // driver.
@@ -67,6 +77,12 @@ type ControlPlane struct {
 	Kubeconfig pulumi.StringOutput
 	// Provider lets you make objects of your own in the cluster.
 	Provider *kubernetes.Provider
+	// Machines are the control plane's VMs, in order.
+	Machines []*VirtualMachine
+	// AntiAffinityRule is the DRS rule that keeps them apart. It is nil unless Spec asks for one.
+	AntiAffinityRule pulumi.CustomResource
+	// Cilium and CloudProvider are the Helm releases of those add-ons.
+	Cilium, CloudProvider pulumi.CustomResource
 
 	run     *step.Run
 	name    string
@@ -80,7 +96,12 @@ type ControlPlane struct {
 	// previousVM is what the next VM that may be replaced waits for.
 	previousVM []pulumi.Resource
 
-	drainTimeouts sync.Map // of time.Duration, by the pool's name
+	// survey and storage are the cluster as the first check of this run finds it. Both are nil if a preview cannot read it.
+	survey  func() (*kubeadmlive.Survey, error)
+	storage func() (*kubeadmlive.Storage, error)
+
+	nodes         sync.Map // of the node that each declared slot is to have
+	drainTimeouts sync.Map // of time.Duration, by the start of the pool's slots
 	retiring      *retire.Queue
 }
 
@@ -91,14 +112,20 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	}
 	args.Spec, args.DrainTimeout = args.Spec.Defaulted(), cmp.Or(args.DrainTimeout, nodegroup.DefaultDrainTimeout)
 	c := &ControlPlane{name: name, args: args}
-	var err error
-	if c.run, err = step.Component(ctx, "shoal:vsphere:ControlPlane", name, c, c.validate(), append(opts, step.After(args.Environment))...); err != nil {
+	problems := c.validate()
+	run, guarded, err := edits.Component(ctx, c.subject(), c, problems, append(opts, step.After(args.Environment))...)
+	if err != nil {
+		return nil, err
+	}
+	c.run = run
+	if err := claimSlots(c.run, name); err != nil {
 		return nil, err
 	}
 	c.ClusterName = c.run.Names.Cloud(63, name)
 	if err := c.identify(); err != nil {
 		return nil, err
 	}
+	c.survey, c.storage = readOnce(c, "nodes", kubeadmlive.Cluster.Survey), readOnce(c, "volumes", kubeadmlive.Cluster.Storage)
 	c.retiring = &retire.Queue{Run: c.run, Cluster: name}
 	c.run.OnDelete(c.beforeDelete)
 	members, err := c.createMembers()
@@ -114,7 +141,7 @@ func NewControlPlane(ctx *pulumi.Context, name string, args ControlPlaneArgs, op
 	if err := c.installAddons(); err != nil {
 		return nil, err
 	}
-	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
+	return c, guarded.Finish(pulumi.Map{"clusterName": pulumi.String(c.ClusterName)})
 }
 
 func (c *ControlPlane) validate() *problem.List {
@@ -124,6 +151,10 @@ func (c *ControlPlane) validate() *problem.List {
 	if (args.Balancer == nil) == (args.Spec.Endpoint.VIP == "") {
 		problems.Add("Balancer", "takes the place of endpoint.vip; give exactly one of them")
 	}
+	if args.StoragePolicy != nil && args.Spec.StoragePolicy != "" {
+		problems.Add("StoragePolicy", "takes the place of storagePolicy in Spec; remove one of them")
+	}
+	c.args.StoragePolicy = step.CheckedArg(c.name, "StoragePolicy", args.StoragePolicy, step.IsAnything, problems)
 	args.Environment.reserve(args.Spec.ControlPlane.Size, args.Spec.ControlPlane.Hardware, problems)
 	return problems
 }
@@ -139,7 +170,12 @@ func (c *ControlPlane) identify() error {
 	if err != nil {
 		return err
 	}
-	saved, err := step.Secret(c.run, name, pulumi.String(plain.JSON(secrets)), pulumi.Parent(c), pulumi.Protect(c.args.Protect))
+	var stored pulumi.StringInput = pulumi.String(plain.JSON(secrets))
+	if last == nil && c.run.DryRun() && !c.run.RunningWithMocks() {
+		// The update draws other keys, so a saved plan must not hold these.
+		stored = step.Unknown()
+	}
+	saved, err := step.Secret(c.run, name, stored, pulumi.Parent(c), pulumi.Protect(c.args.Protect))
 	if err != nil {
 		return err
 	}
@@ -155,7 +191,7 @@ func (c *ControlPlane) identify() error {
 	c.Kubeconfig = pulumi.ToSecret(c.address.ApplyT(func(address string) (string, error) {
 		return secrets.Kubeconfig(c.ClusterName, net.JoinHostPort(address, strconv.Itoa(spec.Endpoint.Port)))
 	})).(pulumi.StringOutput)
-	c.kube = kubeobject.Connect(c.run.Context.Context(), c.Kubeconfig)
+	c.kube = kubeobject.Connect(c.run.Lifetime(), c.Kubeconfig)
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package vsphere
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,6 +33,7 @@ func (c *ControlPlane) createMembers() ([]pulumi.Resource, error) {
 			return nil, err
 		}
 		line, ids = []pulumi.Resource{made}, append(ids, made.ID())
+		c.Machines = append(c.Machines, made)
 		if balancer := c.args.Balancer; balancer != nil {
 			var address pulumi.StringInput = made.DefaultIPAddress
 			if member.address != "" {
@@ -65,6 +65,8 @@ func (c *ControlPlane) planMembers() ([]node, error) {
 	second, hasSecond := c.deployed(slotName(c.name, 1))
 	old, hasFirst := c.deployed(first)
 	lone := c.founded && hasFirst && !hasSecond
+	// Until a lone VM has joined, the one before it runs the cluster. So it can simply be deleted, and its address reused.
+	succeeds := lone && old.joined
 
 	// A lone VM's successor runs beside it, so the first two addresses trade places each time.
 	addresses := slices.Clone(spec.Addresses)
@@ -74,7 +76,7 @@ func (c *ControlPlane) planMembers() ([]node, error) {
 		}
 	}
 	member := func(index int) node {
-		one := node{owner: c, slot: slotName(c.name, index), role: kubeadm.Member, machine: spec.Machine(), createFirst: lone && index == 0}
+		one := node{owner: c, slot: slotName(c.name, index), role: kubeadm.Member, machine: spec.Machine(), createFirst: succeeds && index == 0}
 		if len(addresses) > 0 {
 			one.address = addresses[index]
 		}
@@ -84,10 +86,10 @@ func (c *ControlPlane) planMembers() ([]node, error) {
 		swap()
 	}
 	replaced := lone && member(0).trigger != old.trigger
-	if replaced && spec.Size > 1 {
+	if (replaced || lone && !succeeds) && spec.Size > 1 {
 		return nil, fmt.Errorf("%s: controlPlane.size: a control plane of one VM cannot grow while its VM is replaced; make one of the edits and run `pulumi up`, then make the other", c.name)
 	}
-	if replaced && len(addresses) > 0 && old.has(addresses[0]) {
+	if replaced && succeeds && len(addresses) > 0 && old.has(addresses[0]) {
 		swap()
 	}
 
@@ -98,9 +100,12 @@ func (c *ControlPlane) planMembers() ([]node, error) {
 	if !c.founded {
 		members[0].role = kubeadm.Founder
 	}
-	if replaced {
-		// The engine deletes the old VM last, and by then workers must have met only the new API server.
-		members[0].afterJoin = func(context.Context) error { return c.retire(c.name, old.name) }
+	// An edit that is taken back would otherwise name the VM after one that still waits to be deleted.
+	if replaced && slices.Contains(c.args.Environment.session.Unlisted(), members[0].name) {
+		members[0].name = c.run.Names.Cloud(longestName, first, members[0].trigger, old.name)
+	}
+	if replaced || lone && !succeeds {
+		members[0].afterJoin = func() error { return c.retirePredecessors(members[0].name) }
 	}
 	return members, nil
 }
@@ -125,13 +130,21 @@ func (c *ControlPlane) checkReached() error {
 	if last == nil {
 		return err
 	}
-	for _, key := range plain.Keys(last.Fixed) {
-		if c.fixed()[key] != last.Fixed[key] {
-			return fmt.Errorf("%s: %s: the cluster was started with %q, and cannot change it; use that value, or make a new cluster", c.name, key, last.Fixed[key])
-		}
+	if err := c.refuseOther(last.Fixed); err != nil {
+		return err
 	}
 	if ahead := versions.Minor(c.cluster.Release) - versions.Minor(last.Release); ahead < 0 || ahead > 1 {
 		return fmt.Errorf("%s: kubernetesVersion: the control plane has reached %s, and cannot go back or skip a minor; use that minor or the next", c.name, last.Release)
+	}
+	return nil
+}
+
+// refuseOther holds the fixed settings to those that the cluster was started with.
+func (c *ControlPlane) refuseOther(started map[string]string) error {
+	for _, key := range plain.Keys(started) {
+		if c.fixed()[key] != started[key] {
+			return fmt.Errorf("%s: %s: the cluster was started with %q, and cannot change it; use that value, or make a new cluster", c.name, key, started[key])
+		}
 	}
 	return nil
 }
@@ -141,7 +154,8 @@ func (c *ControlPlane) keepApart(ids pulumi.StringArray, after pulumi.ResourceOp
 		return nil
 	}
 	session := c.args.Environment.session
-	_, err := vspheresdk.NewAntiAffinityRule(c.run.Context, c.name+"/apart", &vspheresdk.AntiAffinityRuleArgs{
+	var err error
+	c.AntiAffinityRule, err = vspheresdk.NewAntiAffinityRule(c.run.Context, c.name+"/apart", &vspheresdk.AntiAffinityRuleArgs{
 		Name: pulumi.String(c.ClusterName), ComputeClusterID: pulumi.String(session.ClusterID), VirtualMachineIDs: ids,
 	}, pulumi.Parent(c), pulumi.Provider(session.Provider), after,
 		// Updating a rule whose VMs are gone can fail.

@@ -1,10 +1,12 @@
 package vsphere
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/netip"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -12,8 +14,8 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/base/names"
-	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/deploy/tagset"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/vsphere/bootdata"
 	"github.com/shoal-iac/shoal/internal/vsphere/kubeadm"
@@ -22,7 +24,11 @@ import (
 	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
-const joinTimeout = 20 * time.Minute
+const (
+	joinTimeout = 20 * time.Minute
+	// longestName is that of a host. A VM's name that is this long may have lost the end of its slot's.
+	longestName = 63
+)
 
 // node is one VM of a control plane or a pool.
 type node struct {
@@ -32,10 +38,11 @@ type node struct {
 	role    kubeadm.Role
 	machine nodespec.Machine
 	marks   kubeapi.Marks
+	tags    tagset.Set
 	// address is empty for DHCP.
 	address     string
 	createFirst bool
-	afterJoin   func(context.Context) error
+	afterJoin   func() error
 	vmIdentity
 }
 
@@ -51,10 +58,28 @@ const slotSeparator = "/vm-"
 
 func slotName(owner string, index int) string { return fmt.Sprint(owner, slotSeparator, index) }
 
-func (c *ControlPlane) deployed(slot string) (found vmIdentity, exists bool) {
+// claimSlots refuses a second component whose VMs would have the same slots, as the state is read by name.
+func claimSlots(run *step.Run, prefix string) error {
+	type prefixes struct{ sync.Map }
+	if _, taken := step.Shared(run, func() *prefixes { return &prefixes{} }).LoadOrStore(prefix, true); taken {
+		return fmt.Errorf("%s: another vSphere control plane or pool has this name; only a pool and its own control plane may share one", prefix)
+	}
+	return nil
+}
+
+// deployedVM is the VM that fills a slot in the state.
+type deployedVM struct {
+	vmIdentity
+	uuid string
+	// joined says that an update has seen this very VM join.
+	joined bool
+}
+
+func (c *ControlPlane) deployed(slot string) (found deployedVM, exists bool) {
 	outputs, exists := c.run.State[vspheresdk.VirtualMachineType][slot]
-	found.name, _ = outputs["name"].(string)
-	found.trigger, _ = outputs["replaceTrigger"].(string)
+	found.name, found.trigger, found.uuid = step.TextAt(outputs, "name"), step.TextAt(outputs, "replaceTrigger"), step.TextAt(outputs, "uuid")
+	waitedFor := step.TextAt(c.run.State[step.Type][slot+"/joined"], "input")
+	found.joined = waitedFor != "" && waitedFor == cmp.Or(found.uuid, waitedFor)
 	return found, exists
 }
 
@@ -70,17 +95,23 @@ func (c *ControlPlane) named(n node) node {
 		settings = append(settings, spec.Addons.KubeVIPImage)
 	}
 	n.trigger = names.Hash(settings...) + "@" + n.address
-	n.name = c.run.Names.Cloud(63, n.slot, n.trigger)
+	n.name = c.run.Names.Cloud(longestName, n.slot, n.trigger)
+	// A lone member's successor may have been given another name, which it keeps.
+	if old, _ := c.deployed(n.slot); old.trigger == n.trigger {
+		n.name = old.name
+	}
 	return n
 }
 
 func (c *ControlPlane) clone(n node, after pulumi.ResourceOption) (*vspheresdk.VirtualMachine, error) {
 	e := c.args.Environment
+	c.nodes.Store(n.slot, n)
 	guestInfo := c.address.ApplyT(func(address string) (map[string]string, error) { return c.guestInfo(n, address) })
 	return e.session.Clone(n.slot, vm.Machine{
-		Name: n.name, Hardware: n.machine.Hardware, Disk: n.machine.Disk.Size, Tags: plain.Union(e.args.Tags, n.machine.Tags),
+		Name: n.name, Hardware: n.machine.Hardware, Disk: n.machine.Disk.Size, Tags: n.tags.Over(e.tags),
 		Pool: e.ResourcePoolID, Folder: e.Folder, GuestInfo: guestInfo.(pulumi.StringMapOutput), Trigger: n.trigger, CreateFirst: n.createFirst,
 		AwaitAddress: n.role != kubeadm.Worker && n.address == "" && c.args.Balancer != nil,
+		Check:        func(context.Context) error { return c.check(n) },
 		BeforeCreate: func(ctx context.Context) error { return c.admit(ctx, n) },
 	}, pulumi.Parent(n.owner), after)
 }
@@ -114,14 +145,21 @@ func (c *ControlPlane) admit(ctx context.Context, n node) error {
 		return live.Admit(ctx, c.cluster.Secrets.Token(n.name))
 	})
 	if err != nil {
-		return fmt.Errorf("%s cannot be given a token to join the cluster, and Shoal never starts a second cluster; repair the control plane first: %w", n.name, err)
+		return noWayIn(n, err)
 	}
 	return nil
+}
+
+func noWayIn(n node, cause error) error {
+	return fmt.Errorf("%s cannot be given a token to join the cluster, and Shoal never starts a second cluster; repair the control plane first: %w", n.name, cause)
 }
 
 // join declares the step that waits for each new VM of a slot.
 func (c *ControlPlane) join(n node, made *vspheresdk.VirtualMachine, after pulumi.ResourceOption) (pulumi.Resource, error) {
 	return step.OnChange(c.run, n.slot+"/joined", made.ID(), func(ctx context.Context) error {
+		if err := c.refuseStrangers(n); err != nil {
+			return err
+		}
 		// Again, for a VM whose token has run out since an earlier update.
 		if err := c.admit(ctx, n); err != nil {
 			return err
@@ -140,7 +178,7 @@ func (c *ControlPlane) join(n node, made *vspheresdk.VirtualMachine, after pulum
 				n.name, err, c.args.Spec.Bootstrap)
 		}
 		if n.afterJoin != nil {
-			return n.afterJoin(ctx)
+			return n.afterJoin()
 		}
 		return nil
 	}, pulumi.Parent(n.owner), after)

@@ -1,6 +1,7 @@
 package vsphere
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,12 +22,57 @@ import (
 // beforeDelete sees each VM that is removed or replaced. A cluster that is itself dropped has no
 // handler, so its teardown waits for no budget.
 func (c *ControlPlane) beforeDelete(args *pulumi.ResourceHookArgs) error {
-	own := args.Type == vspheresdk.VirtualMachineType && step.Text(args.OldInputs, "folder") == c.args.Environment.folderPath
-	if !own || !c.founded {
+	owner, _, isSlot := strings.Cut(args.Name, slotSeparator)
+	if args.Type != vspheresdk.VirtualMachineType || !isSlot {
 		return nil
 	}
-	owner, _, _ := strings.Cut(args.Name, slotSeparator)
-	return c.retire(owner, step.Text(args.OldInputs, "name"))
+	folder, name := step.Text(args.OldInputs, "folder"), step.Text(args.OldInputs, "name")
+	if folder == "" || name == "" {
+		return fmt.Errorf("%s was not deleted, because the state does not say which VM it is, so its node cannot be drained; restore the state from a backup", args.Name)
+	}
+	if folder != c.args.Environment.folderPath || !c.founded {
+		return nil
+	}
+	if c.run.Destroying() {
+		return c.retire(owner, name)
+	}
+	// A VM is deleted before its successor's own hook runs, which would be too late to refuse.
+	if successor, declared := c.nodes.Load(args.Name); declared {
+		if err := cmp.Or(c.args.Environment.session.RefuseTakenName(successor.(node).name), c.check(successor.(node))); err != nil {
+			return fmt.Errorf("%s was not replaced: %w", name, err)
+		}
+	}
+	live, err := c.survey()
+	if err != nil {
+		return fmt.Errorf("%s was not deleted: %w", name, err)
+	}
+	if live != nil && live.IsStranger(name, string(args.ID)) {
+		c.run.Warnings(c)(fmt.Sprintf("the node %s is not Shoal's VM of that name, so it is neither drained nor deleted", name))
+		return nil
+	}
+	return c.retire(owner, name)
+}
+
+// retirePredecessors takes the members that a lone one replaces out of the cluster. The engine deletes their
+// VMs last, and by then workers must have met only the new API server.
+func (c *ControlPlane) retirePredecessors(successor string) error {
+	live, err := c.survey()
+	if err != nil {
+		return err
+	}
+	for _, name := range live.Members() {
+		if name != successor && sameSlot(name, successor) {
+			if err := c.retire(c.name, name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sameSlot reports whether two VMs' names differ only in their hashes.
+func sameSlot(a, b string) bool {
+	return a[:strings.LastIndex(a, "-")+1] == b[:strings.LastIndex(b, "-")+1]
 }
 
 // retire takes a node out of the cluster, so that its VM can go. owner is its pool, or the control plane.

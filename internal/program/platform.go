@@ -17,6 +17,6 @@ var platforms = map[string]struct {
 }{
 	eks.Key:     {deployEKS, observeEKS},
 	gke.Key:     {deployGKE, observeGKE},
-	vsphere.Key: {deployVSphere, nil},
+	vsphere.Key: {deployVSphere, observeVSphere},
 	sno.Key:     {joinWorkers, observeSNO},
 }

@@ -1,14 +1,10 @@
 package program
 
 import (
-	"maps"
-
 	"github.com/shoal-iac/shoal/components/openshift"
-	"github.com/shoal-iac/shoal/components/openshift/openshiftspec"
 	"github.com/shoal-iac/shoal/internal/openshift/snojoin"
 	"github.com/shoal-iac/shoal/internal/site"
 	"github.com/shoal-iac/shoal/internal/stackfile"
-	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
 func joinWorkers(b *siteBuilder) error {
@@ -29,14 +25,6 @@ func joinWorkers(b *siteBuilder) error {
 	return err
 }
 
-// observeSNO leaves out the workers that have yet to get a machine, as any edit to those can land.
 func observeSNO(o observed, recorded *stackfile.Site) {
-	maps.DeleteFunc(recorded.SNO.Workers, func(name string, worker openshiftspec.Worker) bool {
-		steps := o.prefix + "." + name
-		if worker.Existing {
-			return !snojoin.Admitted(o.state, steps)
-		}
-		_, made := o.state[vspheresdk.VirtualMachineType][steps+"/vm"]
-		return !made
-	})
+	*recorded.SNO = snojoin.Landed(o.state, o.prefix, *recorded.SNO)
 }

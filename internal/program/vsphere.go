@@ -1,6 +1,9 @@
 package program
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/aws"
@@ -9,7 +12,10 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/components/vsphere"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/site"
+	"github.com/shoal-iac/shoal/internal/stackfile"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
 func deployVSphere(b *siteBuilder) error {
@@ -50,4 +56,31 @@ func deployVSphere(b *siteBuilder) error {
 			})
 		},
 	})
+}
+
+// observeVSphere lets the storage policy change until a database has run on one of the site's classes.
+// Each class still refuses if the cluster has a volume of it.
+func observeVSphere(o observed, recorded *stackfile.Site) {
+	if o.wanted.VSphere != nil && !o.usesOwnClass() {
+		recorded.VSphere.StoragePolicy = o.wanted.VSphere.StoragePolicy
+	}
+}
+
+func (o observed) usesOwnClass() bool {
+	own := map[string]bool{}
+	for name, class := range o.state["kubernetes:storage.k8s.io/v1:StorageClass"] {
+		if strings.HasPrefix(name, o.prefix+".") {
+			own[step.TextAt(class, "metadata", "name")] = true
+		}
+	}
+	for name := range o.state[step.Type] {
+		if !strings.HasPrefix(name, o.prefix+".") || !strings.HasSuffix(name, "/ready") {
+			continue
+		}
+		ready, err := step.LastInput[tidbobject.Goal](o.state, name)
+		if err != nil || slices.ContainsFunc(ready.Sets, func(set tidbobject.SetGoal) bool { return own[set.Class] }) {
+			return true
+		}
+	}
+	return false
 }

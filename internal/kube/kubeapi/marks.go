@@ -37,6 +37,9 @@ func (m Marks) Apply(ctx context.Context, client kubernetes.Interface, name stri
 	})
 }
 
+// Marked reports whether Shoal has ever given the node marks, which it does to each node that it lets in.
+func Marked(node corev1.Node) bool { return metav1.HasAnnotation(node.ObjectMeta, ownMarks) }
+
 func (m Marks) set(node *corev1.Node) {
 	last, _ := plain.Decode[Marks](node.Annotations[ownMarks]) // Without any, nothing is taken away.
 	for key := range last.Labels {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,38 +23,13 @@ import (
 	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
-// Claim is the input of a worker's <worker>/node step, which makes a Node of that name Shoal's.
-// The step precedes the worker's VM, and so is deleted after it.
-type Claim struct {
-	// Join is the name of the component.
-	Join string `json:"snoJoin"`
-	Node string `json:"node"`
-	// Existing hosts have no VM whose deletion would drain them.
-	Existing bool `json:"existing,omitempty"`
-}
+// Type is the type token of the component.
+const Type = "shoal:openshift:SnoWorkerJoin"
 
 // Access is the secret input of a component's <name>/access step, which outlives its workers.
 type Access struct {
 	Kubeconfig   string        `json:"kubeconfig"`
 	DrainTimeout time.Duration `json:"drainTimeout"`
-}
-
-const joinType = "shoal:openshift:SnoWorkerJoin"
-
-// admitted is the input of the <worker>/joined step of an existing host that has joined.
-const admitted = "admitted"
-
-// HostState is the input of an existing host's joined step.
-func HostState(booted bool) string {
-	if booted {
-		return admitted
-	}
-	return "pending"
-}
-
-// Admitted reports whether an existing host joined in an earlier update.
-func Admitted(state step.State, worker string) bool {
-	return state[step.Type][worker+"/joined"]["input"] == admitted
 }
 
 // Watch sees every worker that is deleted, also when its component has left the program.
@@ -67,8 +43,8 @@ type Watch struct {
 // WatchOf gives the run's Watch, and starts it on the first call.
 func WatchOf(run *step.Run) *Watch {
 	return step.Shared(run, func() *Watch {
-		watch := &Watch{run: run.Within(joinType)}
-		run.OnDelete(watch.beforeDelete, joinType)
+		watch := &Watch{run: run.Within(Type)}
+		run.OnDelete(watch.beforeDelete, Type)
 		return watch
 	})
 }
@@ -77,23 +53,31 @@ func WatchOf(run *step.Run) *Watch {
 func (w *Watch) Use(join string, access pulumi.StringOutput) { w.declared.Store(join, access) }
 
 func (w *Watch) beforeDelete(args *pulumi.ResourceHookArgs) error {
-	var claim *Claim
-	var err error
 	worker, isVM := strings.CutSuffix(args.Name, "/vm")
-	if isVM = isVM && args.Type == vspheresdk.VirtualMachineType; isVM {
+	isVM = isVM && args.Type == vspheresdk.VirtualMachineType
+	if !isVM {
+		var isClaim bool
+		if worker, isClaim = strings.CutSuffix(args.Name, "/node"); !isClaim || args.Type != step.Type {
+			return nil
+		}
+	}
+	// Other components, and a user's own resources, may have such names too.
+	if !strings.HasSuffix(string(resource.URN(args.URN).QualifiedType()), Type+resource.URNTypeDelimiter+string(args.Type)) {
+		return nil
+	}
+	claim, err := step.OldInput[Claim](args)
+	if isVM {
 		claim, err = step.LastInput[Claim](w.run.State, worker+"/node")
-	} else if strings.HasSuffix(args.Name, "/node") {
-		claim, err = step.OldInput[Claim](args)
 	}
-	if claim == nil {
-		return err
+	if err != nil || claim == nil || claim.Join == "" || claim.Node == "" {
+		return cmp.Or(err, fmt.Errorf("%s was not deleted, because the state does not say which node is its own; restore the state from a backup", args.Name))
 	}
-	return w.remove(*claim, isVM)
+	return w.remove(*claim, isVM, HadMachine(w.run.State, worker))
 }
 
 // remove drains a worker before its VM goes, and deletes its node before its claim goes.
-// An existing host has no VM, so its claim does both.
-func (w *Watch) remove(claim Claim, isVM bool) error {
+// An existing host has no VM, so its claim does both. Another machine's node is left alone.
+func (w *Watch) remove(claim Claim, isVM, hadMachine bool) error {
 	queue := &retire.Queue{Run: w.run, Cluster: claim.Join, DrainsOnDestroy: true}
 	access, err := w.access(w.run.Lifetime(), claim.Join)
 	if err != nil {
@@ -104,16 +88,21 @@ func (w *Watch) remove(claim Claim, isVM bool) error {
 		return queue.WarnInPreview(nil, err)
 	}
 	shared, _ := w.queues.LoadOrStore(client.Config.Host, queue)
+	var own []corev1.Node
 	return shared.(*retire.Queue).Remove(retire.Removal{
 		Kube: func() (*kubeapi.Client, error) { return client, nil }, Timeout: access.DrainTimeout,
 		Nodes: func(ctx context.Context, _ drain.Drainer) ([]corev1.Node, error) {
-			if !isVM && !claim.Existing {
-				return nil, nil
+			if own, err = client.Named(ctx, claim.Node); len(own) > 0 && !claim.Owns(own[0], hadMachine) {
+				w.run.Warnings(nil)(fmt.Sprintf("the node %s is not at %s, so it is not Shoal's worker of that name, and stays as it is", claim.Node, claim.Address))
+				own = nil
 			}
-			return client.Named(ctx, claim.Node)
+			if !isVM && !claim.Existing {
+				return nil, err
+			}
+			return own, err
 		},
 		CleanUp: func(ctx context.Context, _ drain.Drainer, drained []corev1.Node) error {
-			if isVM {
+			if isVM || len(own) == 0 {
 				return nil
 			}
 			if len(drained) > 0 {

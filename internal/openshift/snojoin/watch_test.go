@@ -2,6 +2,8 @@ package snojoin_test
 
 import (
 	"net/http"
+	"net/netip"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,11 +34,13 @@ func joinedState(server *apiserver.Server) hookrun.Steps {
 
 func deleteVM(engine hookrun.Engine, worker string) error {
 	snojoin.WatchOf(engine.Run)
+	engine.Parent = snojoin.Type
 	return engine.Delete(vspheresdk.VirtualMachineType, worker+"/vm", nil)
 }
 
 func deleteClaim(engine hookrun.Engine, claim snojoin.Claim) error {
 	snojoin.WatchOf(engine.Run)
+	engine.Parent = snojoin.Type
 	return engine.DeleteStep(claim.Join+"/"+claim.Node+"/node", claim)
 }
 
@@ -142,7 +146,48 @@ func TestWithNoKubeconfigAnUpdateFailsAndAPreviewWarns(t *testing.T) {
 
 func TestWhatIsNoWorkerIsIgnored(t *testing.T) {
 	hookrun.Update(t, nil, func(engine hookrun.Engine) {
-		assert.NoError(t, deleteVM(engine, "dc/web"))
+		snojoin.WatchOf(engine.Run)
+		assert.NoError(t, engine.Delete(vspheresdk.VirtualMachineType, "dc/web/vm", nil))
 		assert.NoError(t, engine.DeleteStep("dc/web/node", map[string]string{"node": "web"}))
 	})
+}
+
+func TestAWorkerWhoseClaimCannotBeReadStays(t *testing.T) {
+	hookrun.Update(t, nil, func(engine hookrun.Engine) {
+		assert.ErrorContains(t, deleteVM(engine, "edge/virtual"), "the state does not say which node is its own")
+		engine.Parent = snojoin.Type
+		assert.ErrorContains(t, engine.DeleteStep("edge/rack/node", "no claim"), "cannot be read")
+		assert.ErrorContains(t, engine.DeleteStep("edge/rack/node", struct{}{}), "the state does not say which node is its own")
+	})
+}
+
+func TestOnlyTheWorkersOwnNodeIsDrainedAndDeleted(t *testing.T) {
+	const admittedByShoal = `metadata: {annotations: {shoal/marks: "{}"}}`
+	for name, c := range map[string]struct {
+		address, layer string
+		joined, own    bool
+	}{
+		"at its address":                   {"192.0.2.22", "{}", false, true},
+		"let in at an earlier address":     {"192.0.2.99", admittedByShoal, true, true},
+		"another machine took the name":    {"192.0.2.99", "{}", true, false},
+		"another stack's, while it pended": {"192.0.2.99", admittedByShoal, false, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := apiserver.Use(t)
+			node := server.Node("rack", "status: {addresses: [{type: InternalIP, address: "+c.address+"}]}", c.layer)
+			pod, claim, state := server.Pod("shop/web", "rack"), claimOfHost, joinedState(server)
+			claim.Address = netip.MustParseAddr("192.0.2.22")
+			if c.joined {
+				state["edge/rack/joined"] = snojoin.HostState(true)
+			}
+			hookrun.Update(t, state, func(engine hookrun.Engine) {
+				require.NoError(t, deleteClaim(engine, claim))
+				require.Len(t, engine.Warnings(), 1)
+				assert.Equal(t, !c.own, strings.Contains(engine.Warnings()[0], "stays as it is"))
+			})
+			assert.Equal(t, !c.own, node.Exists())
+			assert.Equal(t, !c.own, pod.Exists())
+			assert.Empty(t, server.Cordoned())
+		})
+	}
 }

@@ -22,6 +22,8 @@ type Steps map[string]any
 // Engine is one run of a program.
 type Engine struct {
 	Run *step.Run
+	// Parent is the type of the component that deleted resources lie in. It may be empty.
+	Parent tokens.Type
 
 	log *recorder
 }
@@ -39,7 +41,7 @@ func run(t *testing.T, state Steps, preview bool, test func(Engine)) {
 		ctx.Log = log
 		run, err := step.Begin(ctx)
 		if err == nil {
-			test(Engine{run, log})
+			test(Engine{Run: run, log: log})
 		}
 		return err
 	}, pulumi.WithMocks("shop", "dev", mocks{state}), func(info *pulumi.RunInfo) { info.DryRun = preview }))
@@ -48,7 +50,7 @@ func run(t *testing.T, state Steps, preview bool, test func(Engine)) {
 // Delete calls the hook for a resource that is about to be deleted.
 func (e Engine) Delete(token tokens.Type, name string, inputs map[string]any) error {
 	return e.Run.DeleteHook()[0].Callback(&pulumi.ResourceHookArgs{
-		URN:  pulumi.URN(resource.NewURN("dev", "shop", "", token, name)),
+		URN:  pulumi.URN(resource.NewURN("dev", "shop", e.Parent, token, name)),
 		Type: token, Name: name, ID: pulumi.ID(name), OldInputs: resource.NewPropertyMapFromMap(inputs),
 	})
 }

@@ -20,6 +20,8 @@ import (
 const (
 	system            = metav1.NamespaceSystem
 	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
+	// kubeadm keeps the cluster's settings in this ConfigMap, under this key.
+	configName, configKey = "kubeadm-config", "ClusterConfiguration"
 	// tokenLifetime covers a slow clone and a boot.
 	tokenLifetime = time.Hour
 )
@@ -89,15 +91,14 @@ func (c Cluster) serving(ctx context.Context, program, node string) error {
 
 // SetRelease sets the version that members start their control plane with when they join.
 func (c Cluster) SetRelease(ctx context.Context, release string) error {
-	const key = "ClusterConfiguration"
-	stored, err := c.CoreV1().ConfigMaps(system).Get(ctx, "kubeadm-config", metav1.GetOptions{})
+	stored, err := c.CoreV1().ConfigMaps(system).Get(ctx, configName, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
 	// Untyped, so that whatever else is there stays.
 	var config map[string]any
-	if err := yaml.Unmarshal([]byte(stored.Data[key]), &config); err != nil || config == nil {
-		return wait.Permanent(fmt.Errorf("the ConfigMap %s/kubeadm-config has no readable %s; restore it", system, key))
+	if err := yaml.Unmarshal([]byte(stored.Data[configKey]), &config); err != nil || config == nil {
+		return wait.Permanent(fmt.Errorf("the ConfigMap %s/%s has no readable %s; restore it", system, configName, configKey))
 	}
 	if config["kubernetesVersion"] == release {
 		return nil
@@ -107,7 +108,7 @@ func (c Cluster) SetRelease(ctx context.Context, release string) error {
 	if err != nil {
 		return err
 	}
-	stored.Data[key] = string(encoded)
+	stored.Data[configKey] = string(encoded)
 	_, err = c.CoreV1().ConfigMaps(system).Update(ctx, stored, metav1.UpdateOptions{})
 	return err
 }
@@ -122,10 +123,7 @@ func (c Cluster) UpgradeProxy(ctx context.Context, release string) error {
 	if strings.HasSuffix(*image, ":"+release) {
 		return nil
 	}
-	untagged, _, _ := strings.Cut(*image, "@")
-	if tag := strings.LastIndex(untagged, ":"); tag > strings.LastIndex(untagged, "/") {
-		untagged = untagged[:tag]
-	}
+	untagged, _ := splitImage(*image)
 	*image = untagged + ":" + release
 	_, err = c.AppsV1().DaemonSets(system).Update(ctx, proxy, metav1.UpdateOptions{})
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/deploy/tagset"
 	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
@@ -19,7 +20,7 @@ type Machine struct {
 	nodespec.Hardware
 	Disk nodespec.Quantity
 	// Tags become lines of its notes.
-	Tags map[string]string
+	Tags tagset.Set
 	// Pool is an ID, and Folder a path that may be nil.
 	Pool, Folder pulumi.StringInput
 	// GuestInfo is read at the first boot, and counts only when the VM is made.
@@ -30,6 +31,8 @@ type Machine struct {
 	CreateFirst bool
 	// AwaitAddress waits until the guest reports one.
 	AwaitAddress bool
+	// Check runs before each clone, in previews too. It changes nothing, and may be nil.
+	Check func(context.Context) error
 	// BeforeCreate runs before each clone, and not in previews.
 	BeforeCreate func(context.Context) error
 }
@@ -52,12 +55,12 @@ func (s *Session) Clone(name string, m Machine, opts ...pulumi.ResourceOption) (
 	if gib < disk.Size {
 		return nil, fmt.Errorf(`%s: a disk of %s is smaller than that of the template %q; use at least "%dGi"`, name, m.Disk, s.Names.Template, disk.Size)
 	}
-	hook, err := s.run.RegisterResourceHook(name, func(*pulumi.ResourceHookArgs) error { return m.BeforeCreate(s.run.Context.Context()) }, nil)
+	hook, err := s.run.RegisterResourceHook(name, func(*pulumi.ResourceHookArgs) error { return s.beforeCreate(m) }, &pulumi.ResourceHookOptions{OnDryRun: true})
 	if err != nil {
 		return nil, err
 	}
 	args := &vspheresdk.VirtualMachineArgs{
-		Name: pulumi.String(m.Name), Annotation: pulumi.String(notes(m.Tags)), ResourcePoolID: m.Pool, Folder: m.Folder, DatastoreID: pulumi.String(s.DatastoreID),
+		Name: pulumi.String(m.Name), Annotation: m.Tags.Text(notes), ResourcePoolID: m.Pool, Folder: m.Folder, DatastoreID: givenOr(s.given.Datastore, s.DatastoreID),
 		NumCPUs: pulumi.Int(m.CPUs), NumCoresPerSocket: pulumi.Int(m.CoresPerSocket), Memory: pulumi.Int(m.Memory.MiB()),
 		GuestID: pulumi.String(template.GuestID), Firmware: pulumi.String(template.Firmware), SCSIType: pulumi.String(template.SCSIType),
 		HardwareVersion: pulumi.Int(max(template.HardwareVersion, leastHardwareVersion)), EnableDiskUUID: pulumi.Bool(true),
@@ -66,7 +69,7 @@ func (s *Session) Clone(name string, m Machine, opts ...pulumi.ResourceOption) (
 			Label: pulumi.String("disk0"), Size: pulumi.Int(gib), UnitNumber: pulumi.Int(disk.UnitNumber),
 			ThinProvisioned: pulumi.Bool(disk.ThinProvisioned), EagerlyScrub: pulumi.Bool(disk.EagerlyScrub),
 		}},
-		NetworkInterfaces: []vspheresdk.NetworkInterfaceArgs{{NetworkID: pulumi.String(s.NetworkID), AdapterType: pulumi.String("vmxnet3")}},
+		NetworkInterfaces: []vspheresdk.NetworkInterfaceArgs{{NetworkID: givenOr(s.given.Network, s.NetworkID), AdapterType: pulumi.String("vmxnet3")}},
 		ExtraConfig:       m.GuestInfo, ExtraConfigRebootRequired: pulumi.Bool(false), ReplaceTrigger: pulumi.String(m.Trigger),
 		WaitForGuestNetTimeout: pulumi.Int(0),
 	}
@@ -80,6 +83,17 @@ func (s *Session) Clone(name string, m Machine, opts ...pulumi.ResourceOption) (
 		pulumi.Provider(s.Provider), pulumi.IgnoreChanges(atCreation), pulumi.ReplaceOnChanges(rebooting), pulumi.DeleteBeforeReplace(!m.CreateFirst),
 		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}, BeforeDelete: s.run.DeleteHook()}),
 	)...)
+}
+
+func (s *Session) beforeCreate(m Machine) error {
+	ctx, err := s.run.Lifetime(), s.RefuseTakenName(m.Name)
+	if err == nil && m.Check != nil {
+		err = m.Check(ctx)
+	}
+	if err != nil || s.run.DryRun() {
+		return err
+	}
+	return m.BeforeCreate(ctx)
 }
 
 func notes(tags map[string]string) string {

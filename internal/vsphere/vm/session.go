@@ -2,6 +2,7 @@
 package vm
 
 import (
+	"errors"
 	"fmt"
 	"path"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/vsphere/vspheresdk"
 )
 
@@ -17,7 +19,13 @@ type Session struct {
 	Inventory
 	Provider *vspheresdk.Provider
 
-	run *step.Run
+	run    *step.Run
+	parent pulumi.Resource
+	given  IDs
+	// vmNames are those in the datacenter when the run began.
+	vmNames []string
+	// away is why vCenter could not be read in this run.
+	away error
 }
 
 // Inventory is the IDs behind a placement's names.
@@ -30,30 +38,65 @@ type Inventory struct {
 	Template                                                vspheresdk.Template
 }
 
-// Connect declares a provider and looks the names up. An empty pool is the cluster's own.
-func Connect(run *step.Run, name string, place vspherespec.Placement, pool string, password pulumi.StringInput, parent pulumi.Resource) (*Session, error) {
+// Site says where VMs go.
+type Site struct {
+	vspherespec.Placement
+	// Pool is a path in the compute cluster. It is empty for the cluster's own.
+	Pool     string
+	Password pulumi.StringInput
+	IDs      IDs
+}
+
+// IDs take the place of lookups, for what other resources make. Each may be nil.
+type IDs struct{ Pool, Datastore, Network pulumi.StringInput }
+
+// OptionalID is one of IDs, from a component's argument. It refuses an output that turns out empty.
+func OptionalID(component string, at problem.Path, id pulumi.StringInput, problems *problem.List) pulumi.StringInput {
+	return step.CheckedArg(component, at, id, step.IsAnything, problems)
+}
+
+// errNoAnswer is how mocks answer, and a provider whose password a preview does not know yet.
+var errNoAnswer = errors.New("vCenter has not been asked yet")
+
+// LastInventory is what the last update found for the session of that name, or nil.
+func LastInventory(state step.State, name string) (*Inventory, error) {
+	return step.LastInput[Inventory](state, name+"/inventory")
+}
+
+// Connect declares a provider and looks the names up.
+func Connect(run *step.Run, name string, site Site, parent pulumi.Resource) (*Session, error) {
 	provider, err := vspheresdk.NewProvider(run.Context, name+"/vcenter", &vspheresdk.ProviderArgs{
-		VsphereServer: pulumi.String(place.VCenter.Server), User: pulumi.String(place.VCenter.User), Password: password,
+		VsphereServer: pulumi.String(site.VCenter.Server), User: pulumi.String(site.VCenter.User), Password: site.Password,
 		// Also when false, or an environment variable could turn verification off.
-		AllowUnverifiedSsl: pulumi.Bool(place.VCenter.Insecure),
+		AllowUnverifiedSsl: pulumi.Bool(site.VCenter.Insecure),
 	}, pulumi.Parent(parent))
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Provider: provider, run: run}
+	s := &Session{Provider: provider, run: run, parent: parent, given: site.IDs}
 	names := &s.Names
-	names.Server, names.Datacenter, names.Cluster, names.Pool = place.VCenter.Server, place.Datacenter, place.Cluster, pool
-	names.Datastore, names.Network, names.Template = place.Datastore, place.Network, place.Template
-	s.Inventory, err = step.Pin(run, name+"/inventory", func(last *Inventory) (Inventory, error) {
-		err := s.lookUp()
-		// A vCenter that is away, or a template that is gone, must not stop a destroy or work on another site.
-		if err != nil && last != nil && last.Names == s.Names {
-			run.Warnings(parent)(fmt.Sprintf("%v; continuing with the IDs that the last update found", err))
-			return *last, nil
-		}
-		return s.Inventory, err
-	}, pulumi.Parent(parent))
+	names.Server, names.Datacenter, names.Cluster, names.Pool, names.Template = site.VCenter.Server, site.Datacenter, site.Cluster, site.Pool, site.Template
+	if site.IDs.Datastore == nil {
+		names.Datastore = site.Datastore
+	}
+	if site.IDs.Network == nil {
+		names.Network = site.Network
+	}
+	s.Inventory, err = step.Pin(run, name+"/inventory", s.inventory, pulumi.Parent(parent))
 	return s, err
+}
+
+func (s *Session) inventory(last *Inventory) (Inventory, error) {
+	switch s.away = s.lookUp(); {
+	case s.away != nil && last != nil && last.Names == s.Names:
+		// A vCenter that is away, or a template that is gone, must not stop a destroy or work on another site.
+		s.run.Warnings(s.parent)(fmt.Sprintf("%v; continuing with the IDs that the last update found", s.away))
+		return *last, nil
+	case errors.Is(s.away, errNoAnswer) && (s.run.DryRun() || s.run.RunningWithMocks()):
+		s.Template.Disks = make([]vspheresdk.TemplateDisk, 1)
+		return s.Inventory, nil
+	}
+	return s.Inventory, s.away
 }
 
 func (s *Session) lookUp() error {
@@ -65,6 +108,10 @@ func (s *Session) lookUp() error {
 	if err != nil {
 		return missing("datacenter", names.Datacenter, err)
 	}
+	if datacenter.ID == "" {
+		return errNoAnswer
+	}
+	s.vmNames = datacenter.VirtualMachines
 	named := func(name string) vspheresdk.LookupArgs {
 		return vspheresdk.LookupArgs{Name: name, DatacenterID: datacenter.ID}
 	}
@@ -74,17 +121,20 @@ func (s *Session) lookUp() error {
 	}
 	pool := vspheresdk.Object{ID: cluster.ResourcePoolID}
 	if names.Pool != "" {
-		if pool, err = vspheresdk.LookupResourcePool(ctx, named(path.Join(names.Cluster, "Resources", names.Pool)), through); err != nil {
+		if pool, err = vspheresdk.LookupResourcePool(ctx, named(s.poolPath("")), through); err != nil {
 			return missing("resourcePool", names.Pool, err)
 		}
 	}
-	datastore, err := vspheresdk.LookupDatastore(ctx, named(names.Datastore), through)
-	if err != nil {
-		return missing("datastore", names.Datastore, err)
+	var datastore, network vspheresdk.Object
+	if s.given.Datastore == nil {
+		if datastore, err = vspheresdk.LookupDatastore(ctx, named(names.Datastore), through); err != nil {
+			return missing("datastore", names.Datastore, err)
+		}
 	}
-	network, err := vspheresdk.LookupNetwork(ctx, named(names.Network), through)
-	if err != nil {
-		return missing("network", names.Network, err)
+	if s.given.Network == nil {
+		if network, err = vspheresdk.LookupNetwork(ctx, named(names.Network), through); err != nil {
+			return missing("network", names.Network, err)
+		}
 	}
 	if s.Template, err = vspheresdk.LookupTemplate(ctx, named(names.Template), through); err != nil {
 		return missing("template", names.Template, err)
@@ -94,4 +144,19 @@ func (s *Session) lookUp() error {
 	}
 	s.DatacenterID, s.ClusterID, s.PoolID, s.DatastoreID, s.NetworkID = datacenter.ID, cluster.ID, pool.ID, datastore.ID, network.ID
 	return nil
+}
+
+// poolPath is that of a pool inside the site's.
+func (s *Session) poolPath(name string) string {
+	return path.Join(s.Names.Cluster, "Resources", s.Names.Pool, name)
+}
+
+// Pool is the ID of the site's pool.
+func (s *Session) Pool() pulumi.StringInput { return givenOr(s.given.Pool, s.PoolID) }
+
+func givenOr(given pulumi.StringInput, found string) pulumi.StringInput {
+	if given != nil {
+		return given
+	}
+	return pulumi.String(found)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/deploy/tagset"
 	"github.com/shoal-iac/shoal/internal/testutil/mockrun"
 	"github.com/shoal-iac/shoal/internal/vsphere/vm"
 )
@@ -26,6 +27,7 @@ type site struct {
 	inventory map[string]object
 	place     vspherespec.Placement
 	pool      string
+	ids       vm.IDs
 	machine   vm.Machine
 	// events has a word for each hook that ran.
 	events []string
@@ -65,11 +67,11 @@ func (s *site) program(ctx *pulumi.Context) error {
 		}
 		return nil
 	})
-	session, err := vm.Connect(run, "west", s.place, s.pool, pulumi.String("sesame"), parent)
+	session, err := vm.Connect(run, "west", vm.Site{Placement: s.place, Pool: s.pool, Password: pulumi.String("sesame"), IDs: s.ids}, parent)
 	if err != nil {
 		return err
 	}
-	s.machine.Pool = pulumi.String(session.PoolID)
+	s.machine.Pool = session.Pool()
 	_, err = session.Clone("vm", s.machine)
 	return err
 }
@@ -113,7 +115,7 @@ func TestHooksRunWhenAVMIsMadeAndDeleted(t *testing.T) {
 	require.NoError(t, s.Run(mockrun.Command{Preview: true}, s.program))
 	assert.Empty(t, s.events)
 	require.NoError(t, s.Up(s.program))
-	s.machine.Tags = map[string]string{"team": "db", "env": "prod"}
+	s.machine.Tags = tagset.Set{Plain: map[string]string{"team": "db", "env": "prod"}}
 	assert.Contains(t, s.inputs(t)["annotation"], "\nenv: prod\nteam: db")
 	require.NoError(t, s.Run(mockrun.Command{Destroy: true}, s.program))
 	assert.Equal(t, []string{"create", "drain"}, s.events)
@@ -149,4 +151,27 @@ func TestAVCenterThatIsAwayStopsOnlyAnEditOfWhatIsLookedUp(t *testing.T) {
 
 	s.place.Template = "newer"
 	assert.ErrorContains(t, s.Up(s.program), `datacenter: "Main"`)
+}
+
+func TestIDsMayComeFromOtherResources(t *testing.T) {
+	late := func(text string) pulumi.StringOutput { return pulumi.String(text).ToStringOutput() }
+	s := newSite()
+	delete(s.inventory, "vsan")
+	delete(s.inventory, "lan")
+	s.ids = vm.IDs{Pool: late("pool-9"), Datastore: late("store-9"), Network: late("net-9")}
+	inputs := s.inputs(t)
+	assert.Subset(t, inputs, object{"resourcePoolId": "pool-9", "datastoreId": "store-9", "networkInterfaces": []any{object{"networkId": "net-9", "adapterType": "vmxnet3"}}})
+}
+
+func TestAnotherVMOfTheSameNameIsRefusedAtPreview(t *testing.T) {
+	s := newSite()
+	s.inventory["Main"]["virtualMachines"] = []any{"flatcar", "west-0"}
+	assert.ErrorContains(t, s.Run(mockrun.Command{Preview: true}, s.program), "Main already has a VM west-0")
+	assert.ErrorContains(t, s.Up(s.program), "Main already has a VM west-0")
+	assert.Empty(t, s.events)
+
+	s.inventory["Main"]["virtualMachines"] = []any{"flatcar"}
+	require.NoError(t, s.Up(s.program))
+	s.inventory["Main"]["virtualMachines"] = []any{"flatcar", "west-0"}
+	assert.NoError(t, s.Run(mockrun.Command{Replace: "vm"}, s.program), "the stack's own VM is no stranger")
 }

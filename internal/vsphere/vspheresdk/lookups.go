@@ -8,9 +8,26 @@ type LookupArgs struct {
 	DatacenterID string `pulumi:"datacenterId"`
 }
 
+// NameArgs names something that is in no datacenter.
+type NameArgs struct {
+	Name string `pulumi:"name"`
+}
+
+// PathArgs gives an absolute path in the inventory.
+type PathArgs struct {
+	Path string `pulumi:"path"`
+}
+
 // Object is something in the inventory.
 type Object struct {
 	ID string `pulumi:"id"`
+}
+
+// Datacenter is a datacenter.
+type Datacenter struct {
+	ID string `pulumi:"id"`
+	// VirtualMachines names every VM in it, in any folder.
+	VirtualMachines []string `pulumi:"virtualMachines"`
 }
 
 // ComputeCluster is a cluster of hosts.
@@ -42,10 +59,18 @@ type TemplateDisk struct {
 }
 
 // LookupDatacenter finds a datacenter.
-func LookupDatacenter(ctx *pulumi.Context, name string, opts ...pulumi.InvokeOption) (Object, error) {
-	return lookup[Object](ctx, "getDatacenter", struct {
-		Name string `pulumi:"name"`
-	}{name}, opts)
+func LookupDatacenter(ctx *pulumi.Context, name string, opts ...pulumi.InvokeOption) (Datacenter, error) {
+	return lookup[Datacenter](ctx, "getDatacenter", NameArgs{name}, opts)
+}
+
+// LookupFolder finds a folder. The path of one for VMs is /<datacenter>/vm/<folder>.
+func LookupFolder(ctx *pulumi.Context, path string, opts ...pulumi.InvokeOption) (Object, error) {
+	return lookup[Object](ctx, "getFolder", PathArgs{path}, opts)
+}
+
+// LookupPolicy finds a VM storage policy.
+func LookupPolicy(ctx *pulumi.Context, name string, opts ...pulumi.InvokeOption) (Object, error) {
+	return lookup[Object](ctx, "getPolicy", NameArgs{name}, opts)
 }
 
 // LookupComputeCluster finds a cluster.

@@ -81,8 +81,15 @@ func (c *Cluster) Volumes() map[string]int {
 	return maps.Clone(c.volumes)
 }
 
+// FailPolicy has no datastore meet a storage policy. The driver then makes no volume, and the claim stays pending.
+func (c *Cluster) FailPolicy(name string) { c.unmetPolicies.Store(name, true) }
+
 // CreateVolume is part of kube.Cloud.
 func (c *Cluster) CreateVolume(ctx context.Context, volume kube.Volume) (string, error) {
+	policy := volume.Parameters["storagepolicyname"]
+	if _, unmet := c.unmetPolicies.Load(policy); unmet {
+		return "", fmt.Errorf("no compatible datastore found for the storage policy %q", policy)
+	}
 	id := rand.Text()
 	return id, c.ResizeVolume(ctx, id, volume.GiB)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -39,6 +40,9 @@ type Cluster struct {
 	volumes    map[string]int
 	harm       []string
 	driverRuns bool
+
+	isolated      atomic.Bool
+	unmetPolicies sync.Map
 }
 
 type guest struct {
@@ -53,6 +57,9 @@ func (c *Cluster) Harm() []string {
 	defer c.mu.Unlock()
 	return slices.Clone(c.harm)
 }
+
+// Isolate keeps machines that have yet to join from reaching the API, or lets them again.
+func (c *Cluster) Isolate(isolated bool) { c.isolated.Store(isolated) }
 
 // initialise makes what `kubeadm init` does.
 func (c *Cluster) initialise(ctx context.Context) error {
@@ -81,6 +88,9 @@ func (c *Cluster) initialise(ctx context.Context) error {
 
 // admits makes the checks of `kubeadm join`.
 func (c *Cluster) admits(ctx context.Context, m machine) error {
+	if c.isolated.Load() {
+		return errors.New("the API cannot be reached")
+	}
 	block, _ := pem.Decode(c.CA())
 	authority, err := x509.ParseCertificate(block.Bytes)
 	if err != nil {
@@ -152,8 +162,12 @@ func (c *Cluster) register(ctx context.Context, m machine) error {
 	c.members = append(c.members, member{ID: 1<<63 + c.lastID, Name: m.Name})
 	for _, program := range []string{"etcd", "kube-apiserver"} {
 		_, err := c.Client().CoreV1().Pods(system).Create(ctx, &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: program + "-" + m.Name, Annotations: map[string]string{corev1.MirrorPodAnnotationKey: "static"}},
-			Spec:       corev1.PodSpec{NodeName: m.Name, HostNetwork: true, Containers: []corev1.Container{{Name: program, Image: program + ":" + m.release}}},
+			ObjectMeta: metav1.ObjectMeta{
+				Name: program + "-" + m.Name, Annotations: map[string]string{corev1.MirrorPodAnnotationKey: "static"},
+				// From ComponentPod, in kubeadm's util/staticpod.
+				Labels: map[string]string{"component": program, "tier": "control-plane"},
+			},
+			Spec: corev1.PodSpec{NodeName: m.Name, HostNetwork: true, Containers: []corev1.Container{{Name: program, Image: program + ":" + m.release}}},
 		}, metav1.CreateOptions{})
 		if err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/pbm"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -17,9 +18,10 @@ import (
 type Existing struct {
 	Datacenter, Cluster, Datastore, Network, Template, Folder string
 	ResourcePool                                              string `yaml:"resourcePool"`
+	StoragePolicy                                             string `yaml:"storagePolicy"`
 }
 
-// Seed creates what does not exist yet. A network or template with "missing" in its name is left out, for tests of that.
+// Seed creates what does not exist yet. A network, template or storage policy with "missing" in its name is left out, for tests of that.
 func (s *Server) Seed(ctx context.Context, e Existing) error {
 	if slices.Contains([]string{e.Datacenter, e.Cluster, e.Datastore, e.Network, e.Template}, "") {
 		return nil
@@ -43,7 +45,7 @@ func (s *Server) Seed(ctx context.Context, e Existing) error {
 	if _, err := in.folder(ctx, e.Folder); err != nil {
 		return err
 	}
-	if err := errors.Join(in.datastore(ctx, host, e.Datastore), in.network(ctx, host, e.Network)); err != nil {
+	if err := errors.Join(in.datastore(ctx, host, e.Datastore), in.network(ctx, host, e.Network), in.policy(ctx, e.StoragePolicy)); err != nil {
 		return err
 	}
 	if _, err := finder.VirtualMachine(ctx, e.Template); err == nil || strings.Contains(e.Template, "missing") {
@@ -124,6 +126,24 @@ func (s seeder) network(ctx context.Context, host *object.HostSystem, name strin
 		return err
 	}
 	return system.AddPortGroup(ctx, types.HostPortGroupSpec{Name: name, VswitchName: "vSwitch0"})
+}
+
+func (s seeder) policy(ctx context.Context, name string) error {
+	if name == "" || strings.Contains(name, "missing") {
+		return nil
+	}
+	policies, err := pbm.NewClient(ctx, s.Client)
+	if err != nil {
+		return err
+	}
+	if _, err := policies.ProfileIDByName(ctx, name); err == nil {
+		return nil
+	}
+	spec, err := pbm.CreateCapabilityProfileSpec(pbm.CapabilityProfileCreateSpec{Name: name, Category: "REQUIREMENT"})
+	if err == nil {
+		_, err = policies.CreateProfile(ctx, *spec)
+	}
+	return err
 }
 
 // template differs from the provider's defaults wherever a clone has to copy it.

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/vmware/govmomi"
+	policies "github.com/vmware/govmomi/pbm/simulator"
 	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -53,6 +54,7 @@ func Start(ctx context.Context, dir string, guest Guest) (*Server, error) {
 	service.TLS, service.Listen = &tls.Config{}, &url.URL{Host: "127.0.0.1:0", User: url.UserPassword("sandbox", Password)}
 	s.model.Map().SessionManager().ValidLogin = func(login *types.Login) bool { return login.Password == Password }
 	s.model.Map().AddHandler(watcher{s})
+	service.RegisterSDK(policies.New())
 	s.server = service.NewServer()
 	s.Address = s.server.URL.Host
 

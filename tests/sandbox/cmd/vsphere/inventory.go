@@ -9,6 +9,8 @@ import (
 	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/pbm"
+	"github.com/vmware/govmomi/view"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 )
@@ -31,8 +33,20 @@ func identified[T mo.Reference](found T, err error) (properties, error) {
 
 func lookUp(c call, function string, args properties) (properties, error) {
 	name := text(args, "name")
-	if function == "getDatacenter" {
-		return identified(find.NewFinder(c.client).Datacenter(c, name))
+	switch function {
+	case "getDatacenter":
+		return describeDatacenter(c, name)
+	case "getFolder":
+		// By its absolute path, as in terraform-provider-vsphere's data_source_vsphere_folder.go.
+		return identified(find.NewFinder(c.client).Folder(c, text(args, "path")))
+	case "getPolicy":
+		// As in PolicyIDByName, of the same provider's helper/spbm.
+		policies, err := pbm.NewClient(c, c.client)
+		if err != nil {
+			return nil, err
+		}
+		id, err := policies.ProfileIDByName(c, name)
+		return properties{"id": id}, err
 	}
 	finder, err := c.finder(text(args, "datacenterId"))
 	if err != nil {
@@ -60,6 +74,26 @@ func lookUp(c call, function string, args properties) (properties, error) {
 		return describeTemplate(c, vm)
 	}
 	return nil, fmt.Errorf("the sandbox's plugin has no %s", function)
+}
+
+// describeDatacenter lists the VMs of every folder, as data_source_vsphere_datacenter.go does.
+func describeDatacenter(c call, name string) (properties, error) {
+	datacenter, err := find.NewFinder(c.client).Datacenter(c, name)
+	if err != nil {
+		return nil, err
+	}
+	kinds := []string{"VirtualMachine"}
+	contents, err := view.NewManager(c.client).CreateContainerView(c, datacenter.Reference(), kinds, true)
+	if err != nil {
+		return nil, err
+	}
+	var vms []mo.VirtualMachine
+	err = errors.Join(contents.Retrieve(c, kinds, []string{"name"}, &vms), contents.Destroy(c))
+	var names []any
+	for _, vm := range vms {
+		names = append(names, vm.Name)
+	}
+	return properties{"id": datacenter.Reference().Value, "virtualMachines": names}, err
 }
 
 // load fills a managed object, and reports whether it exists.

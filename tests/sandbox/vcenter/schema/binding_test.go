@@ -84,13 +84,16 @@ func TestTheBindingMatchesTheProvidersSchema(t *testing.T) {
 		check(sides[0], s.Resources[token].Inputs(), true)
 		check(sides[1], s.Resources[token].Object, false)
 	}
-	for name, result := range map[string]any{
-		"getComputeCluster": &vspheresdk.ComputeCluster{}, "getVirtualMachine": &vspheresdk.Template{},
-		"getDatastore": &vspheresdk.Object{}, "getNetwork": &vspheresdk.Object{}, "getResourcePool": &vspheresdk.Object{},
+	named, found := &vspheresdk.LookupArgs{}, &vspheresdk.Object{}
+	for name, sides := range map[string][2]any{
+		"getDatacenter": {&vspheresdk.NameArgs{}, &vspheresdk.Datacenter{}}, "getPolicy": {&vspheresdk.NameArgs{}, found},
+		"getComputeCluster": {named, &vspheresdk.ComputeCluster{}}, "getVirtualMachine": {named, &vspheresdk.Template{}},
+		"getDatastore": {named, found}, "getNetwork": {named, found}, "getResourcePool": {named, found},
+		"getFolder": {&vspheresdk.PathArgs{}, found},
 	} {
 		function := s.Functions["vsphere:index/"+name+":"+name]
-		check(&vspheresdk.LookupArgs{}, function.Inputs, true)
-		check(result, function.Outputs, false)
+		check(sides[0], function.Inputs, true)
+		check(sides[1], function.Outputs, false)
 	}
 	assert.Equal(t, toolchain.VSphereVersion, vspheresdk.Version)
 
