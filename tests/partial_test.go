@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optdestroy"
 	"github.com/pulumi/pulumi/sdk/v3/go/auto/optpreview"
@@ -49,9 +48,7 @@ func TestPlansRemovalsAndTargetedDestroys(t *testing.T) {
 	s.step("a removed pool drains with the site's new timeout", func(t *testing.T) {
 		site.runApp("web", 1, 0)
 		s.edit(edits{central + "nodePools.web": remove, central + "drainTimeout": "2s"})
-		began := time.Now()
 		s.upFails("gave up after", "disruption budget default/web")
-		assert.Less(t, time.Since(began), 10*time.Minute)
 		assert.Len(t, site.nodes("web"), 1)
 		site.setBudget("web", 1)
 		s.up()

@@ -18,6 +18,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/aws/awsapi"
 	"github.com/shoal-iac/shoal/internal/aws/iampolicy"
 	"github.com/shoal-iac/shoal/internal/deploy/edits"
+	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/deploy/nodegroup"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
@@ -83,9 +84,10 @@ type ControlPlane struct {
 	landed        pulumi.Resource
 	addonVersions map[string]string
 
-	cloud func() (*awsapi.Cloud, error)
-	kube  kubeapi.Connection
-	pools *nodegroup.Pools[*awsapi.Cloud]
+	cloud          func() (*awsapi.Cloud, error)
+	kube           kubeapi.Connection
+	foreignClasses kubeobject.ForeignClasses
+	pools          *nodegroup.Pools[*awsapi.Cloud]
 	// survey is nil if AWS could not be asked.
 	survey func() awsapi.Survey
 }

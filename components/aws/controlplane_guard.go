@@ -85,10 +85,6 @@ func (c *ControlPlane) observeIdentities(ctx *pulumi.Context, state step.State, 
 	if c.given.key != nil {
 		now.EncryptionKey = step.ResolvedArg(ctx, c.given.key, old.EncryptionKey)
 	}
-	// An admin whose principal is an output may become assumeRole too.
-	if last, err := step.LastInput[grants](state, c.name+"/access"); err == nil && last != nil && last.Given[now.AssumeRole] != "" {
-		old.Access = map[string]awsspec.Access{step.Given: {Principal: now.AssumeRole, Role: last.Roles[now.AssumeRole]}}
-	}
 }
 
 // poolVersions has the version that each pool of a cluster runs. A pool whose groups differ has the oldest.

@@ -26,6 +26,7 @@ func (c *ControlPlane) connect(deployer string, granted pulumi.Resource) error {
 	}
 	c.Kubeconfig = kubeobject.Kubeconfig(c.ClusterName, c.Cluster.Endpoint, c.Cluster.CertificateAuthority.Data().Elem(), clientcmdapi.ExecConfig{Command: "aws", Args: args})
 	c.kube = kubeobject.Connect(c.run.Lifetime(), c.Kubeconfig)
+	c.foreignClasses = kubeobject.ListForeignClasses(c.run.Lifetime(), c.kube)
 
 	reached, err := step.New(c.run, c.name+"/reachable", step.Work[reach]{
 		Input: reach{deployer, c.spec.API},

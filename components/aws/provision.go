@@ -42,8 +42,7 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 	}
 	c := args.Addons.plane
 	cluster := provision.Cluster{
-		Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.version,
-		Platform: eks.New(c.block()),
+		Host: c.host(),
 		NewPool: func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
 			pool, err := NewNodePool(ctx, name, NodePoolArgs{ControlPlane: c, Name: label, Spec: awsspec.Pool(spec), DrainTimeout: args.DrainTimeout}, opts...)
 			return pool.provided(), err
@@ -74,6 +73,10 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 	database.Operator = args.Operator
 	database.LoadBalancer = tidb.LoadBalancer{Annotations: c.InternalLoadBalancer(), DefaultRange: c.vpc.CIDR}
 	return database, step.After(append(needs, args.Addons)...), err
+}
+
+func (c *ControlPlane) host() provision.Host {
+	return provision.Host{Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.version, Platform: eks.New(c.block())}
 }
 
 // provided describes a pool, which may be nil.

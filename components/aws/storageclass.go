@@ -50,7 +50,7 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	}
 	component := &StorageClass{Name: args.Name}
 	object, err := kubeobject.CloudClass{
-		Token: "shoal:aws:StorageClass", Name: name, Class: class, Key: key, KeyParameter: "kmsKeyId",
+		Token: "shoal:aws:StorageClass", Name: name, Class: class, Key: key, KeyParameter: "kmsKeyId", Foreign: args.ControlPlane.foreignClasses,
 	}.Declare(ctx, component, &problems, args.ControlPlane.within(opts)...)
 	if err != nil {
 		return nil, err

@@ -71,8 +71,9 @@ type ControlPlane struct {
 	// givenAccount is nil unless the nodes' account is an output.
 	givenAccount pulumi.StringInput
 
-	cloud func() (*gcpapi.Cloud, error)
-	pools *nodegroup.Pools[*gcpapi.Cloud]
+	cloud          func() (*gcpapi.Cloud, error)
+	foreignClasses kubeobject.ForeignClasses
+	pools          *nodegroup.Pools[*gcpapi.Cloud]
 	// survey is nil if Google could not be asked.
 	survey func() gcpapi.Survey
 }
@@ -270,6 +271,7 @@ func (c *ControlPlane) connect(drainTimeout time.Duration) error {
 	c.Kubeconfig = kubeobject.Kubeconfig(c.ClusterName, pulumi.Sprintf("https://%s", c.Cluster.Endpoint), c.Cluster.MasterAuth.ClusterCaCertificate().Elem(),
 		clientcmdapi.ExecConfig{Command: "gke-gcloud-auth-plugin", ProvideClusterInfo: true})
 	kube := kubeobject.Connect(c.run.Lifetime(), c.Kubeconfig)
+	c.foreignClasses = kubeobject.ListForeignClasses(c.run.Lifetime(), kube)
 	c.pools = nodegroup.NewPools(c.run, nodegroup.Cluster[*gcpapi.Cloud]{
 		Component: c, Name: c.name, CloudName: c.ClusterName, Kube: kube, Cloud: c.cloud, ClusterInput: "cluster", GroupInput: "name",
 		DrainTimeout: drainTimeout,

@@ -88,6 +88,11 @@ func NewNodePool(ctx *pulumi.Context, name string, args NodePoolArgs, opts ...pu
 	for _, reason := range validation.IsValidLabelValue(label) {
 		problems.Add("Name", "%q cannot be a label's value: %s", label, reason)
 	}
+	if problems.Err() == nil {
+		if err := c.host().GuardPool("shoal:gcp:NodePool", name, label, p.spec.Pool); err != nil {
+			return nil, err
+		}
+	}
 	_, guard, err := edits.Component(ctx, p.subject(ctx), p, &problems, c.within(opts)...)
 	if err != nil {
 		return nil, err

@@ -41,8 +41,7 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 		return tidb.TidbClusterArgs{}, nil, step.Missing(args.Name, "ControlPlane")
 	}
 	cluster := provision.Cluster{
-		Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.version,
-		Platform: gke.New(c.block()),
+		Host: c.host(),
 		NewPool: func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
 			pool, err := NewNodePool(ctx, name, NodePoolArgs{ControlPlane: c, Name: label, Spec: gcpspec.Pool(spec), DrainTimeout: args.DrainTimeout}, opts...)
 			return pool.provided(), err
@@ -69,6 +68,10 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 	database.Operator = args.Operator
 	database.LoadBalancer = tidb.LoadBalancer{Annotations: c.InternalLoadBalancer(), DefaultRange: c.vpc.CIDR}
 	return database, step.After(needs...), err
+}
+
+func (c *ControlPlane) host() provision.Host {
+	return provision.Host{Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.version, Platform: gke.New(c.block())}
 }
 
 // provided describes a pool, which may be nil.

@@ -42,7 +42,7 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	}, &problems)
 	component := &StorageClass{Name: args.Name}
 	object, err := kubeobject.CloudClass{
-		Token: "shoal:gcp:StorageClass", Name: name, Key: key, KeyParameter: "disk-encryption-kms-key",
+		Token: "shoal:gcp:StorageClass", Name: name, Key: key, KeyParameter: "disk-encryption-kms-key", Foreign: c.foreignClasses,
 		Class: kubeobject.DiskClass(args.Name, "pd.csi.storage.gke.io", map[string]string{"type": "pd-ssd"}),
 	}.Declare(ctx, component, &problems, c.within(opts)...)
 	if err != nil {

@@ -51,7 +51,7 @@ func (c *TidbCluster) describeEdit(object map[string]any, unreviewed bool) error
 	}
 	c.edit = tidblive.Edit{
 		At: tidbstate.PathOf(c.run, c.name), Stack: stack, Spec: c.doc.Cluster, Goal: goal, Object: applied,
-		Past: c.past, Unreviewed: unreviewed, MayStartEmpty: c.args.AllowEmptyStart,
+		Past: c.past, Began: c.run.Began, Unreviewed: unreviewed, MayStartEmpty: c.args.AllowEmptyStart,
 	}
 	return nil
 }

@@ -40,8 +40,11 @@ func (c *TidbCluster) review(ctx *pulumi.Context) (*edits.Guard[storedSpec], err
 	if c.past, err = tidbstate.Read(state, c.name); err != nil {
 		return nil, err
 	}
+	// Under another name it is another database.
 	if c.past.Begun != nil && c.past.Begun.Name != c.doc.Name {
-		c.past = tidbstate.Past{} // Under another name it is another database.
+		c.past = tidbstate.Past{OwnNamespaces: c.past.OwnNamespaces}
+	} else if c.past.Met != nil && c.past.Met.Name != c.doc.Name {
+		c.past.Met, c.past.Restored = nil, false
 	}
 	now := c.storedSpec()
 	return edits.Review(ctx, edits.Subject[storedSpec]{

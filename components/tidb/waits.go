@@ -68,6 +68,9 @@ func (c *TidbCluster) awaitGoal(opts ...pulumi.ResourceOption) (pulumi.Resource,
 	}
 	return c.awaitObject("ready", c.Cluster, input, func(ctx context.Context, database tidblive.Database) error {
 		if err := database.Reached(ctx, goal); err != nil {
+			if c.past.Met != nil && c.past.Met.Version != goal.Version {
+				_ = database.RememberVersion(ctx) // The next poll tries again.
+			}
 			return err
 		}
 		return database.Remember(ctx, goal, c.edit.Object)

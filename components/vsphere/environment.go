@@ -75,7 +75,7 @@ func NewEnvironment(ctx *pulumi.Context, name string, args EnvironmentArgs, opts
 		Network:   vm.OptionalID(name, "NetworkID", args.NetworkID, &problems),
 	}}
 	if problems.Err() == nil {
-		if err := refuseMove(ctx, name, spec); err != nil {
+		if err := refuseMove(ctx, name, spec, site.IDs); err != nil {
 			return nil, err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/vsphere/vspherespec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
@@ -21,7 +22,7 @@ import (
 
 // refuseMove is an Environment's guard. It stores no spec, because the state already says where the cluster is.
 // So it also holds for a site whose first update has yet to finish.
-func refuseMove(ctx *pulumi.Context, name string, now vspherespec.Environment) error {
+func refuseMove(ctx *pulumi.Context, name string, now vspherespec.Environment, given vm.IDs) error {
 	run, err := step.Begin(ctx)
 	if err != nil {
 		return err
@@ -29,7 +30,8 @@ func refuseMove(ctx *pulumi.Context, name string, now vspherespec.Environment) e
 	state := run.Within(environmentType).State
 	folder := step.TextAt(state[vspheresdk.FolderType][name+"/folder"], "path")
 	last, err := vm.LastInventory(state, name)
-	if last == nil || !hasJoinedVM(state, folder) {
+	joined := joinedVM(state, folder)
+	if last == nil || joined == nil {
 		return err
 	}
 	old, at := now, last.Names
@@ -39,20 +41,29 @@ func refuseMove(ctx *pulumi.Context, name string, now vspherespec.Environment) e
 	for _, one := range vspherespec.SiteImpact().Compare("", vspherespec.Block{Environment: old}, vspherespec.Block{Environment: now}) {
 		problems.Add(one.Path, "%s", one.Reason)
 	}
+	unchanged := func(at problem.Path, row string, id pulumi.StringInput, deployed string) {
+		if id != nil && deployed != "" && step.ResolvedArg(ctx, id, deployed) != deployed {
+			problems.Add(at, "%s", vspherespec.SiteImpact()[row].Reason)
+		}
+	}
+	unchanged("ParentPoolID", "resourcePool", given.Pool, step.TextAt(state[vspheresdk.ResourcePoolType][name+"/pool"], "parentResourcePoolId"))
+	if cards, _ := plain.Convert[[]struct{ NetworkID string }](joined["networkInterfaces"]); len(cards) > 0 {
+		unchanged("NetworkID", "network", given.Network, cards[0].NetworkID)
+	}
 	if err := problems.Err(); err != nil {
 		return fmt.Errorf("this edit of %s %q is refused:\n%w", environmentType, name, err)
 	}
 	return nil
 }
 
-// hasJoinedVM reports whether a cluster has started in a folder. Until then, any edit can land.
-func hasJoinedVM(state step.State, folder string) bool {
+// joinedVM gives the outputs of a node in a folder, or nil. Until there is one, any edit can land.
+func joinedVM(state step.State, folder string) map[string]any {
 	for slot, outputs := range state[vspheresdk.VirtualMachineType] {
 		if _, joined := state[step.Type][slot+"/joined"]; joined && outputs["folder"] == folder {
-			return true
+			return outputs
 		}
 	}
-	return false
+	return nil
 }
 
 // planeSpec is what a ControlPlane's guard stores.

@@ -65,6 +65,7 @@ func addDatabase(ctx *pulumi.Context, plane *vsphere.ControlPlane, pool *vsphere
 	}
 	spec := tidbspec.Cluster{Version: "v8.5.7"}
 	spec.PD.Pool, spec.TiKV.Pool, spec.TiDB.Pool = "main", "main", "main"
+	spec.TiKV.Resources.CPU = "4"
 	args, provided, err := vsphere.Provision(ctx, vsphere.ProvisionArgs{ControlPlane: plane, Operator: operator, Pools: []*vsphere.NodePool{pool}, Name: "main", Spec: spec})
 	if err == nil {
 		_, err = tidb.NewTidbCluster(ctx, "main", args, provided)
@@ -180,6 +181,37 @@ func TestEditsGetTheStackFilesVerdicts(t *testing.T) {
 				assert.ErrorContains(t, err, c.refusal)
 			}
 		})
+	}
+}
+
+func TestAPoolThatItsDatabaseCouldNotUseIsRefusedBeforeAnyVMIsDeclared(t *testing.T) {
+	for refusal, edit := range map[string]func(*vspherespec.Pool){
+		"Pools.main.cpus: nodes are replaced before pods are resized": func(p *vspherespec.Pool) { p.CPUs = 2 },
+		"Pools.main.taints: this update also replaces the nodes": func(p *vspherespec.Pool) {
+			p.CPUs, p.Taints = 16, []nodespec.Taint{{Key: "a", Effect: "NoSchedule"}}
+		},
+	} {
+		var mocks mockrun.Echo
+		program := newOwn()
+		program.then = addDatabase
+		require.NoError(t, mocks.Up(program.run))
+		edit(&program.pool.Spec)
+		assert.ErrorContains(t, mocks.Up(program.run), refusal)
+		assert.Zero(t, mocks.Find(vspheresdk.VirtualMachineType, "main/pool/vm-0").Name)
+	}
+}
+
+func TestAnOutputCannotMoveARunningCluster(t *testing.T) {
+	for refusal, edit := range map[string]func(*own){
+		"NetworkID: a running cluster cannot move":    func(o *own) { o.environment.NetworkID = pulumi.String("net-2").ToStringOutput() },
+		"ParentPoolID: a running cluster cannot move": func(o *own) { o.environment.ParentPoolID = pulumi.String("pool-2").ToStringOutput() },
+	} {
+		var mocks mockrun.Echo
+		program := newOwn()
+		program.environment.NetworkID, program.environment.ParentPoolID = pulumi.String("net-1"), pulumi.String("pool-1")
+		require.NoError(t, errors.Join(mocks.Up(program.run), mocks.Up(program.run)))
+		edit(program)
+		assert.ErrorContains(t, mocks.Up(program.run), refusal)
 	}
 }
 

@@ -53,8 +53,7 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 	}
 	block := vspherespec.Block{Environment: c.args.Environment.args.Spec, Kubernetes: c.args.Spec, LoadBalancers: args.LoadBalancers, ObjectStore: args.ObjectStore}.Defaulted()
 	cluster := provision.Cluster{
-		Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.args.KubernetesVersion,
-		Platform: vsphere.New(block),
+		Host: c.host(block),
 		NewPool: func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
 			pool, err := NewNodePool(ctx, name, NodePoolArgs{ControlPlane: c, Name: label, Spec: vspherespec.Pool(spec), DrainTimeout: args.DrainTimeout}, opts...)
 			return pool.provided(), err
@@ -82,6 +81,10 @@ func Provision(ctx *pulumi.Context, args ProvisionArgs, opts ...pulumi.ResourceO
 		database.LoadBalancer = tidb.LoadBalancer{DefaultRange: pulumi.String(own.DefaultCIDR)}
 	}
 	return database, step.After(needs...), err
+}
+
+func (c *ControlPlane) host(block vspherespec.Block) provision.Host {
+	return provision.Host{Run: c.run, Plane: c, Name: c.name, KubernetesVersion: c.args.KubernetesVersion, Platform: vsphere.New(block)}
 }
 
 func (args ProvisionArgs) validate(_ tidbspec.Cluster, problems *problem.List) {

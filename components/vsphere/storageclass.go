@@ -105,7 +105,7 @@ func (s *StorageClass) check() error {
 	case live == nil:
 		return err
 	case !stays && slices.Contains(live.Classes, s.args.Name):
-		return fmt.Errorf("the cluster already has a storage class %s, which this stack did not make; choose another name, or delete that class first", s.args.Name)
+		return kubeobject.ClassTaken(s.args.Name)
 	case stays && live.Volumes[s.args.Name] > 0:
 		return fmt.Errorf("storagePolicy: %s", vspherespec.SiteImpact()["storagePolicy"].Reason)
 	}

@@ -19,14 +19,19 @@ import (
 	"github.com/shoal-iac/shoal/internal/site/backups"
 )
 
-// Cluster is what a platform offers its databases.
-type Cluster struct {
+// Host is a Kubernetes cluster that Shoal has made.
+type Host struct {
 	Run   *step.Run
 	Plane pulumi.Resource
 	// Name is the control plane's, and begins the name of each resource.
 	Name              string
 	Platform          site.Platform
 	KubernetesVersion string
+}
+
+// Cluster is what a platform offers its databases.
+type Cluster struct {
+	Host
 	// Pools are those that the caller has made.
 	Pools []Pool
 	// Validate adds the checks that need the platform's components. It may be nil.

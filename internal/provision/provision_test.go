@@ -58,8 +58,11 @@ func provide(t *testing.T, edit func(*provision.Cluster, *tidbspec.Cluster)) (go
 		run, err := step.Begin(ctx)
 		require.NoError(t, err)
 		cluster := provision.Cluster{
-			Run: run, Plane: plane, Name: "west", KubernetesVersion: "1.35", Pools: []provision.Pool{pool(run, "any-name", "data")},
-			Platform: eks.New(awsspec.Block{Account: awsspec.Account{Region: "us-west-2"}, Zones: []string{"us-west-2a", "us-west-2b", "us-west-2c"}}.Defaulted()),
+			Host: provision.Host{
+				Run: run, Plane: plane, Name: "west", KubernetesVersion: "1.35",
+				Platform: eks.New(awsspec.Block{Account: awsspec.Account{Region: "us-west-2"}, Zones: []string{"us-west-2a", "us-west-2b", "us-west-2c"}}.Defaulted()),
+			},
+			Pools: []provision.Pool{pool(run, "any-name", "data")},
 			NewPool: func(name, label string, _ nodespec.Assigned) (provision.Pool, error) {
 				got.pools = append(got.pools, name)
 				return pool(run, name, label), nil

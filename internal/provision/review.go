@@ -43,7 +43,7 @@ func (c Cluster) review(planned site.Site, name string) (keep func(after ...pulu
 	if err != nil {
 		return nil, err
 	}
-	known, running := c.tenants(), runningParts(state, name)
+	known, running := c.tenants(), runningParts(state, c.Name, name)
 	known.mutex.Lock()
 	defer known.mutex.Unlock()
 	old, now := maps.Clone(known.old), maps.Clone(known.now)
@@ -52,6 +52,14 @@ func (c Cluster) review(planned site.Site, name string) (keep func(after ...pulu
 	}
 	guard, err := edits.Review(c.Run.Context, edits.Subject[site.Provided]{
 		Token: token, Name: c.Name + "." + name, Spec: now[name],
+		Owner: func(one change.Change) string {
+			for _, pool := range c.Pools {
+				if one.Path.Within(planned.PoolPath(pool.label())) {
+					return pool.Name
+				}
+			}
+			return ""
+		},
 		Compare: func(stored, wanted site.Provided) []change.Change {
 			if len(running) == 0 {
 				return nil

@@ -40,7 +40,7 @@ func (h byHand) program(ctx *pulumi.Context) error {
 		return err
 	}
 	edits.RequireAllowances(run)
-	edits.Allow(run, "west.orders", h.allow)
+	edits.Allow(run, "west.data", h.allow)
 	west := h.file.Sites["west"].Named("west")
 	declare := func(name string) (pulumi.Resource, error) { return step.New(run, name, step.Work[string]{}) }
 	newPool := func(name, label string, spec nodespec.Assigned) (provision.Pool, error) {
@@ -48,7 +48,8 @@ func (h byHand) program(ctx *pulumi.Context) error {
 		return provision.Pool{Component: made, Plane: plane, Name: name, Spec: spec.Pool, Placement: tidbspec.Placement{NodeSelector: map[string]string{nodespec.PoolLabel: label}}}, err
 	}
 	cluster := provision.Cluster{
-		Run: run, Plane: plane, Name: "west", KubernetesVersion: west.KubernetesVersion, Platform: west.Platform, NewPool: newPool,
+		Host:         provision.Host{Run: run, Plane: plane, Name: "west", KubernetesVersion: west.KubernetesVersion, Platform: west.Platform},
+		NewPool:      newPool,
 		StorageClass: func(_, class string, _ tidbspec.Part) (string, []pulumi.Resource, error) { return class, nil, nil },
 		ObjectStore: func(name string, _ backups.Needs) (*tidb.ObjectStore, pulumi.Resource, error) {
 			made, err := declare(name + "/store")
@@ -152,7 +153,7 @@ func TestReplacingAPoolThatHoldsVolumesNeedsOneAllowance(t *testing.T) {
 	now := old.Edit(stacktest.Site, "nodePools.data.role="+stacktest.Role).Load(t)
 	var stack mockrun.Stack
 	require.NoError(t, stack.Up(byHand{file: old.Load(t)}.program))
-	assert.ErrorContains(t, stack.Up(byHand{file: now}.program), "Pools.data.role: a new group is made ready, then the old one is drained and deleted; if you mean it")
+	assert.ErrorContains(t, stack.Up(byHand{file: now}.program), "Pools.data.role: a new group is made ready, then the old one is drained and deleted; if you mean it, call components.Allow(ctx, \"west.data\"")
 	assert.NoError(t, stack.Up(byHand{file: now, allow: change.Replace}.program))
 }
 

@@ -2,6 +2,9 @@ package provision
 
 import (
 	"cmp"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb"
@@ -9,6 +12,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/site"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbstate"
 )
 
 // runningPart is one part of a database, as Kubernetes last accepted it.
@@ -19,21 +23,25 @@ type runningPart struct {
 
 // runningParts finds a database's objects by their namespace, as the program chooses the component's name.
 // It is empty for a database that Kubernetes has never had.
-func runningParts(state step.State, name string) map[tidbspec.Role]runningPart {
+func runningParts(state step.State, cluster, name string) map[tidbspec.Role]runningPart {
+	clusters := state[tidbstate.ClusterType]
+	found := slices.DeleteFunc(plain.Keys(clusters), func(resource string) bool {
+		return step.TextAt(clusters[resource], "metadata", "namespace") != tidb.Namespace(name)
+	})
+	if len(found) == 0 {
+		return nil
+	}
+	// Two clusters may each have a database of this name, and the components' names then say which is where.
+	own := found[max(0, slices.IndexFunc(found, func(resource string) bool { return strings.Contains(resource, cluster) }))]
+	sections, _ := clusters[own]["spec"].(map[string]any)
+	if monitor := state["kubernetes:pingcap.com/v1alpha1:TidbMonitor"][path.Dir(own)+"/monitor"]; monitor != nil {
+		sections = plain.Union(sections, map[string]any{string(tidbspec.Monitor): monitor["spec"]})
+	}
 	parts := map[tidbspec.Role]runningPart{}
-	add := func(role tidbspec.Role, object map[string]any, section any) {
-		if part, err := plain.Convert[runningPart](section); err == nil && plain.At(object, "metadata", "namespace") == tidb.Namespace(name) {
-			parts[role] = part
+	for key, section := range sections {
+		if part, err := plain.Convert[runningPart](section); err == nil {
+			parts[tidbspec.Role(key)] = part
 		}
-	}
-	for _, object := range state["kubernetes:pingcap.com/v1alpha1:TidbCluster"] {
-		sections, _ := object["spec"].(map[string]any)
-		for key, section := range sections {
-			add(tidbspec.Role(key), object, section)
-		}
-	}
-	for _, object := range state["kubernetes:pingcap.com/v1alpha1:TidbMonitor"] {
-		add(tidbspec.Monitor, object, object["spec"])
 	}
 	return parts
 }

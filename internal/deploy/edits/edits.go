@@ -25,6 +25,8 @@ type Subject[T any] struct {
 	Compare func(old, now T) []change.Change
 	// Removal is what taking the component out of the program does. It is zero if that needs no allowance.
 	Removal change.Verdict
+	// Owner gives the name under which a change is allowed, or "" for Name. It may be nil.
+	Owner func(change.Change) string
 
 	// observes has a subject with no stored spec compared with itself.
 	observes bool
@@ -66,10 +68,14 @@ func Review[T any](ctx *pulumi.Context, subject Subject[T]) (*Guard[T], error) {
 	}
 	changes, problems := subject.Compare(cmp.Or(guard.last, &guard.now).Spec, subject.Spec), &problem.List{}
 	for _, one := range changes {
+		owner := subject.Name
+		if subject.Owner != nil {
+			owner = cmp.Or(subject.Owner(one), owner)
+		}
 		if one.Impact == change.Refused {
 			problems.Add(one.Path, "%s", one.Reason)
-		} else if needsAllowance(one.Verdict) && !rules.allows(subject.Name, one.Impact) {
-			problems.Add(one.Path, "%s; %s", one.Reason, howToAllow(subject.Name, one.Impact))
+		} else if needsAllowance(one.Verdict) && !rules.allows(owner, one.Impact) {
+			problems.Add(one.Path, "%s; %s", one.Reason, howToAllow(owner, one.Impact))
 		}
 	}
 	if err := problems.Err(); err != nil {
@@ -91,8 +97,25 @@ func needsAllowance(verdict change.Verdict) bool {
 	return verdict.Impact.Destructive() && !verdict.LosesNoData
 }
 
-func (g *Guard[T]) stepName() string {
-	return stepPrefix + strings.TrimPrefix(g.now.Token, "shoal:") + ":" + g.now.Name
+func (g *Guard[T]) stepName() string { return stepName(g.now.Token, g.now.Name) }
+
+func stepName(token, name string) string {
+	return stepPrefix + strings.TrimPrefix(token, "shoal:") + ":" + name
+}
+
+// Stored gives the specs of one type whose names begin with a prefix, by the rest of the name.
+func Stored[T any](state step.State, token, prefix string) (map[string]T, error) {
+	specs := map[string]T{}
+	for name := range state[step.Type] {
+		if rest, found := strings.CutPrefix(name, stepName(token, prefix)); found {
+			last, err := step.LastInput[kept[T]](state, name)
+			if err != nil {
+				return nil, err
+			}
+			specs[rest] = last.Spec
+		}
+	}
+	return specs, nil
 }
 
 // Last is the spec that last landed, or nil.

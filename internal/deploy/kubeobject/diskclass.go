@@ -1,13 +1,21 @@
 package kubeobject
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/problem"
 )
 
@@ -18,6 +26,36 @@ type CloudClass struct {
 	// Key may be nil. KeyParameter is the driver's name for it.
 	Key          pulumi.StringInput
 	KeyParameter string
+	// Foreign is the cluster's.
+	Foreign ForeignClasses
+}
+
+// ForeignClasses names the storage classes of a cluster that Shoal did not make.
+type ForeignClasses func() ([]string, error)
+
+// ListForeignClasses asks the cluster once, and only when the names are needed.
+func ListForeignClasses(ctx context.Context, connect kubeapi.Connection) ForeignClasses {
+	return sync.OnceValues(func() (names []string, err error) {
+		client, err := connect()
+		if err != nil {
+			return nil, err
+		}
+		classes, err := client.StorageV1().StorageClasses().List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		for _, class := range classes.Items {
+			if !kubeapi.Declared(class.ObjectMeta) {
+				names = append(names, class.Name)
+			}
+		}
+		return names, nil
+	})
+}
+
+// ClassTaken is the refusal of a name that someone else's class has.
+func ClassTaken(name string) error {
+	return fmt.Errorf("the cluster already has a storage class %s, which this stack did not make; choose another name, or delete that class first", name)
 }
 
 // Declare registers the component and gives its object, unless there are problems or the edit is refused.
@@ -26,7 +64,7 @@ func (c CloudClass) Declare(ctx *pulumi.Context, component pulumi.ComponentResou
 		problems.Add("Name", "is missing; give the class a name")
 	}
 	// The deployed object says all that there is to compare, so no spec is kept.
-	_, _, err := edits.Component(ctx, edits.Observed[struct{}]{
+	run, _, err := edits.Component(ctx, edits.Observed[struct{}]{
 		Token: c.Token, Name: c.Name,
 		Compare: func(state step.State, _, _ struct{}) []change.Change { return c.compare(ctx, state) },
 	}, component, problems, opts...)
@@ -37,11 +75,31 @@ func (c CloudClass) Declare(ctx *pulumi.Context, component pulumi.ComponentResou
 	if c.Key != nil {
 		args.Late = map[string]pulumi.Input{"parameters." + c.KeyParameter: c.Key}
 	}
-	object, err := New(ctx, c.Name+"/class", args, pulumi.Parent(component))
+	check, err := run.RegisterResourceHook(c.Name+"/class", func(*pulumi.ResourceHookArgs) error { return c.checkVacant(run, component) }, &pulumi.ResourceHookOptions{OnDryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	object, err := New(ctx, c.Name+"/class", args, pulumi.Parent(component), pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{check}}))
 	if err != nil {
 		return nil, err
 	}
 	return object, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+}
+
+func (c CloudClass) checkVacant(run *step.Run, component pulumi.Resource) error {
+	foreign, err := c.Foreign()
+	switch {
+	case slices.Contains(foreign, c.Class.Name):
+		return ClassTaken(c.Class.Name)
+	case err == nil || run.DryRun() && errors.Is(err, kubeapi.ErrNoCluster):
+		return nil
+	}
+	err = fmt.Errorf("could not check whether the cluster has a storage class %s: %w", c.Class.Name, err)
+	if run.DryRun() {
+		run.Warnings(component)(err.Error())
+		return nil
+	}
+	return err
 }
 
 // compare refuses new parameters under the old name. Pulumi would replace the class, and change no volume.

@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 )
 
 // Args is an object, with the parts of it that other resources decide.
@@ -48,7 +49,7 @@ func New(ctx *pulumi.Context, name string, args Args, opts ...pulumi.ResourceOpt
 	}
 	delete(tree, "status")
 	// Operators and people edit these objects too. Without force, a field that they touched would conflict.
-	set(tree, pulumi.String("true"), "metadata", "annotations", "pulumi.com/patchForce")
+	set(tree, pulumi.String("true"), "metadata", "annotations", kubeapi.DeclaredMark)
 	for key, value := range args.Annotations {
 		set(tree, value, "metadata", "annotations", key)
 	}

@@ -108,7 +108,7 @@ func (r *Run) mayDelete(args *pulumi.ResourceHookArgs, now rules) error {
 	// A destroy gives no ID to one that waits for something which an update would have created.
 	same := slices.IndexFunc(declared, func(one leaf) bool {
 		id, answered := one.id()
-		return answered && !writing && (id == args.ID || id == "" && !r.DryRun())
+		return answered && !writing && (id == args.ID || id == "")
 	})
 	if same >= 0 && args.Type == Type {
 		r.deletion.destroying.Store(true)

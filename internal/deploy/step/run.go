@@ -11,6 +11,7 @@ import (
 	"os"
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -28,6 +29,8 @@ type Run struct {
 	State State
 	// Names holds the stack's first name, so that renaming it replaces nothing.
 	Names names.Scope
+	// Began is when the first component was declared.
+	Began time.Time
 
 	*common
 }
@@ -74,7 +77,7 @@ func newRun(ctx *pulumi.Context) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{Context: ctx, State: stored.all, common: &common{lifetime: Lifetime(ctx), snapshot: stored, hookNames: map[string]int{}}}
+	run := &Run{Context: ctx, State: stored.all, Began: time.Now(), common: &common{lifetime: Lifetime(ctx), snapshot: stored, hookNames: map[string]int{}}}
 	if err := run.watchWrites(); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,12 @@ import (
 // ownMarks holds what was last set, so that only that is ever taken away.
 const ownMarks = "shoal/marks"
 
+// DeclaredMark is on every object that any release of Shoal has declared.
+const DeclaredMark = "pulumi.com/patchForce"
+
+// Declared reports whether the object has DeclaredMark.
+func Declared(object metav1.ObjectMeta) bool { return metav1.HasAnnotation(object, DeclaredMark) }
+
 // Marks are labels and taints.
 type Marks struct {
 	Labels map[string]string `json:"labels,omitempty"`

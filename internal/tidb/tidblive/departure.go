@@ -64,7 +64,8 @@ func (d Departure) check(ctx context.Context, dryRun bool) (foreign bool, err er
 	if err != nil {
 		return false, kubeapi.IgnoreGone(err)
 	}
-	foreign = string(cluster.Metadata.UID) != d.UID && cluster.Metadata.Annotations[tidbobject.OwnerAnnotation] != d.Owner
+	owner := cluster.Metadata.Annotations[tidbobject.OwnerAnnotation]
+	foreign = string(cluster.Metadata.UID) != d.UID && (owner != d.Owner || owner == "" && !kubeapi.Declared(cluster.Metadata))
 	if foreign || dryRun {
 		return foreign, nil
 	}

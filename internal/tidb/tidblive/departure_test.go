@@ -13,6 +13,16 @@ import (
 	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
 )
 
+func TestSomeonesDatabaseInPlaceOfAReleasedOneStays(t *testing.T) {
+	s := newSite(t)
+	s.Create(apiserver.TiDB, "TidbCluster", s.id(""))
+	hookrun.Preview(t, nil, func(engine hookrun.Engine) {
+		tidblive.WatchDepartures(engine.Run)
+		leaving := tidblive.Departure{Name: s.Name, Kubeconfig: s.Kubeconfig, UID: "earlier"}
+		assert.ErrorContains(t, engine.DeleteStep("shop"+tidblive.DepartureSuffix, leaving), "someone has put another in place")
+	})
+}
+
 func TestADatabaseIsCheckedBeforeItIsDeleted(t *testing.T) {
 	for name, c := range map[string]struct {
 		run                     func(*testing.T, hookrun.Steps, func(hookrun.Engine))

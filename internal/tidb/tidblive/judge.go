@@ -3,6 +3,7 @@ package tidblive
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
@@ -24,6 +25,8 @@ type Edit struct {
 	// Object is the TidbCluster to be written.
 	Object *tidbobject.Applied
 	Past   tidbstate.Past
+	// Began is when the program began to run.
+	Began time.Time
 	// Unreviewed is true if there was no stored spec to compare Spec with.
 	Unreviewed bool
 	// MayStartEmpty lets a database whose volumes are gone start on new ones.

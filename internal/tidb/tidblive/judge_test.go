@@ -5,9 +5,12 @@ import (
 	"net/http"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
@@ -134,7 +137,10 @@ func (s *site) refuses(want string) *problem.List {
 }
 
 func TestOnlyWhatTheStackMadeIsWrittenTo(t *testing.T) {
-	const unmarked = "{}"
+	const (
+		unmarked = "{}"
+		declared = `metadata: {annotations: {pulumi.com/patchForce: "true"}}`
+	)
 	marked, released := &tidbobject.Goal{Owner: ourStack}, &tidbobject.Goal{}
 	another := &tidbobject.Applied{UID: "another"}
 	for name, c := range map[string]struct {
@@ -153,7 +159,8 @@ func TestOnlyWhatTheStackMadeIsWrittenTo(t *testing.T) {
 		"another stack's database":             {theirs, theirs, tidbstate.Past{}, "the TidbCluster .* belongs to the stack shop/other"},
 		"ours, under another component's name": {ours, ours, tidbstate.Past{}, "the TidbCluster .* does not have it under this name"},
 		"ours, from an update that was killed": {ours, ours, tidbstate.Past{Begun: marked, Housed: true}, ""},
-		"a released database in the state":     {unmarked, unmarked, tidbstate.Past{Begun: released, Housed: true, Cluster: another}, ""},
+		"someone's in place of a released one": {unmarked, unmarked, tidbstate.Past{Begun: released, Housed: true, Cluster: another}, "the TidbCluster .* this stack did not make it"},
+		"a released database in the state":     {unmarked, declared, tidbstate.Past{Begun: released, Housed: true, Cluster: another}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t)
@@ -166,6 +173,19 @@ func TestOnlyWhatTheStackMadeIsWrittenTo(t *testing.T) {
 			s.refuses(c.want)
 		})
 	}
+}
+
+func TestAProgramMayDeclareTheNamespaceItself(t *testing.T) {
+	s, began := newSite(t), time.Now()
+	made, err := s.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}, metav1.CreateOptions{FieldManager: "pulumi-kubernetes-0123"})
+	require.NoError(t, err)
+	s.options = func(edit *tidblive.Edit) { edit.Began = began }
+	s.refuses("")
+
+	began = began.Add(time.Hour)
+	s.refuses("the namespace .* this stack did not make it")
+	s.past.OwnNamespaces = []string{string(made.UID)}
+	s.refuses("")
 }
 
 func TestOccupantTellsShoalsObjectsFromOthers(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 const (
 	// goalMark is the last goal that was met.
 	goalMark = "shoal/goal"
-	// versionMark is the newest version that ran when the database was removed.
+	// versionMark is the newest version that ran during an upgrade, or when the database was removed.
 	versionMark = "shoal/last-version"
 )
 

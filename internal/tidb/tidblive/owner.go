@@ -3,7 +3,10 @@ package tidblive
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,11 +16,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
-
-// declaredMark is on every object that any release of Shoal has declared.
-const declaredMark = "pulumi.com/patchForce"
-
-func declared(object metav1.ObjectMeta) bool { return metav1.HasAnnotation(object, declaredMark) }
 
 // checkOwner refuses a TidbCluster or a namespace that this stack did not make.
 func (j judge) checkOwner() {
@@ -48,7 +46,8 @@ func (j judge) ownsCluster() bool {
 		// An update that was killed may have made it without saving it.
 		return j.cluster.Owner == j.Stack && j.Past.Begun != nil
 	}
-	return j.Past.Cluster != nil && (j.Past.Unmarked() || j.Past.Cluster.UID == j.cluster.UID)
+	// The UID in the state proves nothing, as a refresh stores that of whatever has the name.
+	return j.Past.Cluster != nil && j.clusterDeclared
 }
 
 func (j judge) ownsNamespace() bool {
@@ -56,7 +55,16 @@ func (j judge) ownsNamespace() bool {
 		return owner == j.Stack
 	}
 	// The first release marked no owner on the namespace that a removed database leaves.
-	return j.Past.Housed || j.note != nil
+	return j.Past.Housed || j.note != nil || j.programMadeNamespace()
+}
+
+// programMadeNamespace reports whether the user's program declares the namespace itself.
+// The state has it from the next update on.
+func (j judge) programMadeNamespace() bool {
+	byPulumi := slices.ContainsFunc(j.namespace.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return strings.HasPrefix(entry.Manager, "pulumi-kubernetes")
+	})
+	return slices.Contains(j.Past.OwnNamespaces, string(j.namespace.UID)) || byPulumi && !j.namespace.CreationTimestamp.Time.Before(j.Began.Truncate(time.Second))
 }
 
 // Occupant says whether an object that is about to be created exists, and whether Shoal declared it.
@@ -72,7 +80,7 @@ func (s *Site) Occupant(ctx context.Context, kind schema.GroupVersionKind, names
 	all, err := list.(func() ([]metav1.PartialObjectMetadata, error))()
 	for _, one := range all {
 		if one.Namespace == namespace && one.Name == name {
-			return true, declared(one.ObjectMeta), nil
+			return true, kubeapi.Declared(one.ObjectMeta), nil
 		}
 	}
 	return false, false, err

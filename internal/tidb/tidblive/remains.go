@@ -61,7 +61,8 @@ func (s *Site) Remains(ctx context.Context, database, stack string, housed bool)
 	namespace := s.namespace(home)
 	if namespace != nil {
 		owner := namespace.Annotations[tidbobject.OwnerAnnotation]
-		remains.Housed = owner == stack || owner == "" && housed
+		// A destroy that is run again finds no namespace in the state.
+		remains.Housed = owner == stack || owner == "" && (housed || noteOn(namespace) != nil)
 	}
 	bound := map[string]bool{}
 	for _, claim := range s.claims {

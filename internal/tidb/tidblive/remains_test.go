@@ -115,6 +115,13 @@ func TestVolumesOutsideTheStacksNamespaceAreNotItsOwn(t *testing.T) {
 	}
 }
 
+func TestASecondDestroyStillFindsTheVolumesOfAReleasedDatabase(t *testing.T) {
+	s := newSite(t)
+	s.Create("v1", "Namespace", s.namespace, "metadata: {annotations: {shoal/goal: '{}'}}")
+	s.bound(s.store(0))
+	assert.Len(t, s.remains(false).Volumes, 1)
+}
+
 func TestEraseDeletesNothingWhileAVolumeWouldBeLeftBehind(t *testing.T) {
 	s := newSite(t)
 	volume := s.bound(s.store(0))

@@ -92,6 +92,8 @@ type view struct {
 	namespace *corev1.Namespace
 	note      *note
 	cluster   *tidbobject.Applied
+	// clusterDeclared is true if some release of Shoal wrote the TidbCluster.
+	clusterDeclared bool
 	// sets has the replicas that each StatefulSet asks for, by its name.
 	sets  map[string]int32
 	pods  map[tidbspec.Role][]corev1.Pod
@@ -116,6 +118,7 @@ func (s *Site) view(database string) (v view, err error) {
 	for _, cluster := range s.clusters {
 		if cluster.GetNamespace() == v.home && cluster.GetName() == database {
 			v.cluster, err = tidbobject.ReadBack(cluster.Object)
+			_, v.clusterDeclared = cluster.GetAnnotations()[kubeapi.DeclaredMark]
 		}
 	}
 	for _, set := range s.sets {

@@ -2,6 +2,8 @@
 package tidbstate
 
 import (
+	"strings"
+
 	"github.com/shoal-iac/shoal/components/nodespec"
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
@@ -25,8 +27,11 @@ type Past struct {
 	// Housed is true once the stack has had the namespace.
 	Housed bool
 	// Cluster is the TidbCluster as the last update or refresh saw it.
-	Cluster  *tidbobject.Applied
+	Cluster *tidbobject.Applied
+	// Restored is true once a restore has finished, unless another has begun since.
 	Restored bool
+	// OwnNamespaces has the UIDs of the namespaces that a user's program declares itself.
+	OwnNamespaces []string
 }
 
 // Read gives the past of the named component.
@@ -40,7 +45,14 @@ func Read(state step.State, component string) (past Past, err error) {
 	if object, exists := state[ClusterType][component+"/cluster"]; exists {
 		past.Cluster, err = tidbobject.ReadBack(object)
 	}
-	_, past.Restored = state[step.Type][component+"/restored"]
+	if waited, finished := state[step.Type][component+"/restored"]; finished {
+		// The first release stored no UID.
+		input, uid := step.TextAt(waited, "input"), step.TextAt(state[pingcap+"Restore"][component+"/restore"], "metadata", "uid")
+		past.Restored = !strings.Contains(input, "@") || strings.Contains(input, "@"+uid)
+	}
+	for _, namespace := range state["kubernetes:core/v1:Namespace"] {
+		past.OwnNamespaces = append(past.OwnNamespaces, step.TextAt(namespace, "metadata", "uid"))
+	}
 	// A refresh drops a namespace that has been deleted.
 	_, housed := state[namespaceType][component+"/namespace"]
 	past.Housed = housed || past.Met != nil
