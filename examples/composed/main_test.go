@@ -46,7 +46,7 @@ func turnAway(t *testing.T) (address string) {
 	for name, value := range map[string]string{
 		"AWS_ENDPOINT_URL": server.URL, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_PROFILE": "",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-		pulumi.EnvConfig: fmt.Sprintf(`{"shoal:sources": "{\"charts\": \"%s\", \"tidbCrds\": \"%[1]s/crd.yaml\"}"}`, server.URL),
+		pulumi.EnvConfig: fmt.Sprintf(`{"shoal:sources": "{\"charts\": \"%s\", \"tidbCrds\": \"%[1]s/{version}/crd.yaml\"}"}`, server.URL),
 	} {
 		t.Setenv(name, value)
 	}
@@ -138,7 +138,7 @@ var sequence = []struct {
 
 func TestTheStackFileGivesTheSameVerdicts(t *testing.T) {
 	address := turnAway(t)
-	file := stagingFile(t).Edit("", fmt.Sprintf("sources={charts: '%s', tidbCrds: '%[1]s/crd.yaml'}", address))
+	file := stagingFile(t).Edit("", fmt.Sprintf("sources={charts: '%s', tidbCrds: '%[1]s/{version}/crd.yaml'}", address))
 	require.Equal(t, staging(), written(t, file))
 
 	ofFile, ofProgram := newStack(address), newStack(address)

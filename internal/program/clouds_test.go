@@ -91,7 +91,10 @@ func (p onAWS) run(ctx *pulumi.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	addons := made(aws.NewAddons(ctx, "own", aws.AddonsArgs{ControlPlane: plane, SystemPools: []*aws.NodePool{pool}, Autoscaler: true, LocalDisks: true}))
+	addons, err := aws.NewAddons(ctx, "own", aws.AddonsArgs{ControlPlane: plane, SystemPools: []*aws.NodePool{pool}, Autoscaler: true, LocalDisks: true})
+	if err != nil {
+		return err
+	}
 	if _, err := aws.NewStorageClass(ctx, "own", p.class); err != nil {
 		return err
 	}

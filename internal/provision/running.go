@@ -2,6 +2,7 @@ package provision
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -33,9 +34,11 @@ func runningParts(state step.State, cluster, name string) map[tidbspec.Role]runn
 	}
 	// Two clusters may each have a database of this name, and the components' names then say which is where.
 	own := found[max(0, slices.IndexFunc(found, func(resource string) bool { return strings.Contains(resource, cluster) }))]
-	sections, _ := clusters[own]["spec"].(map[string]any)
+	spec, _ := clusters[own]["spec"].(map[string]any)
+	sections := map[string]any{}
+	maps.Copy(sections, spec)
 	if monitor := state["kubernetes:pingcap.com/v1alpha1:TidbMonitor"][path.Dir(own)+"/monitor"]; monitor != nil {
-		sections = plain.Union(sections, map[string]any{string(tidbspec.Monitor): monitor["spec"]})
+		sections[string(tidbspec.Monitor)] = monitor["spec"]
 	}
 	parts := map[tidbspec.Role]runningPart{}
 	for key, section := range sections {

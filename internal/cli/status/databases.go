@@ -17,11 +17,6 @@ import (
 // namespacePrefix is that of internal/tidb/tidbobject, which imports the typed API.
 const namespacePrefix = "tidb-"
 
-type database struct {
-	Metadata metadata
-	tidbapi.Object
-}
-
 type statefulSet struct {
 	Metadata metadata
 	Spec     struct {
@@ -35,11 +30,11 @@ type statefulSet struct {
 }
 
 func (c cluster) checkDatabases(ctx context.Context, declared map[string]tidbspec.Cluster) []Row {
-	running, err := list[database](ctx, c, "/apis/pingcap.com/v1alpha1/tidbclusters")
+	running, err := list[tidbapi.Object](ctx, c, "/apis/pingcap.com/v1alpha1/tidbclusters")
 	if err != nil && !apierrors.IsNotFound(err) { // A site that never had a database lacks the CRD.
 		return []Row{unknown("site", "databases", err)}
 	}
-	live := map[string]database{}
+	live := map[string]tidbapi.Object{}
 	for _, one := range running {
 		if one.Metadata.Namespace == namespacePrefix+one.Metadata.Name {
 			live[one.Metadata.Name] = one

@@ -22,7 +22,7 @@ func TestAStorageClassOfSomeoneElseIsNotTakenOver(t *testing.T) {
 	declare := func(name string, on *apiserver.Server) pulumi.RunFunc {
 		return func(ctx *pulumi.Context) error {
 			_, err := kubeobject.CloudClass{
-				Token: "shoal:aws:StorageClass", Name: "class", Class: kubeobject.DiskClass(name, "example.com/disks", nil),
+				Token: "shoal:aws:StorageClass", Name: "class", Class: kubeobject.DiskClass(name, "example.com/disks", map[string]string{}),
 				Foreign: kubeobject.ListForeignClasses(t.Context(), func() (*kubeapi.Client, error) { return on.Client, nil }),
 			}.Declare(ctx, &pulumi.ResourceState{}, &problem.List{})
 			return err

@@ -82,7 +82,9 @@ func TestADiskClassKeepsItsVolumesAndCanGrow(t *testing.T) {
 	declare := func(name string) error {
 		return stack.Up(func(ctx *pulumi.Context) error {
 			class := kubeobject.DiskClass(name, "ebs.csi.aws.com", map[string]string{"type": "gp3"})
-			return kubeobject.ClassComponent(ctx, "test:index:Class", "disks", &struct{ pulumi.ResourceState }{}, class, &problem.List{})
+			none := func() ([]string, error) { return nil, nil }
+			_, err := kubeobject.CloudClass{Token: "shoal:aws:StorageClass", Name: "disks", Class: class, Foreign: none}.Declare(ctx, &pulumi.ResourceState{}, &problem.List{})
+			return err
 		})
 	}
 	require.ErrorContains(t, declare(""), "Name: ")

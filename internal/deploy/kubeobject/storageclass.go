@@ -1,13 +1,9 @@
 package kubeobject
 
 import (
-	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/shoal-iac/shoal/internal/deploy/step"
-	"github.com/shoal-iac/shoal/internal/problem"
 )
 
 // StorageClass is a class whose volumes outlive their claims.
@@ -27,18 +23,4 @@ func DiskClass(name, driver string, parameters map[string]string) storagev1.Stor
 	class.AllowVolumeExpansion, class.MountOptions, class.Parameters = new(true), []string{"nodelalloc", "noatime"}, parameters
 	class.Parameters["csi.storage.k8s.io/fstype"] = "ext4"
 	return class
-}
-
-// ClassComponent registers a component that is one storage class, unless there are problems.
-func ClassComponent(ctx *pulumi.Context, token, name string, component pulumi.ComponentResource, class storagev1.StorageClass, problems *problem.List, opts ...pulumi.ResourceOption) error {
-	if class.Name == "" {
-		problems.Add("Name", "is missing; give the class a name")
-	}
-	if _, err := step.Component(ctx, token, name, component, problems, opts...); err != nil {
-		return err
-	}
-	if _, err := New(ctx, name+"/class", Args{Object: class}, pulumi.Parent(component)); err != nil {
-		return err
-	}
-	return ctx.RegisterResourceOutputs(component, pulumi.Map{})
 }
