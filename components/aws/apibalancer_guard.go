@@ -27,7 +27,7 @@ func (b *APIBalancer) subject(ctx *pulumi.Context) edits.Observed[endpoint] {
 		Token: "shoal:aws:APIBalancer", Name: b.name, Spec: endpoint{b.args.Spec, b.args.Port},
 		Compare: func(state step.State, old, now endpoint) []change.Change {
 			group := state["aws:lb/targetGroup:TargetGroup"][b.name+"/targets"]
-			if group == nil || !hasTargets(state, step.TextAt(group, "arn")) {
+			if group == nil || !hasTargets(ctx, step.TextAt(group, "arn")) {
 				return nil
 			}
 			old.Spec.VpcID = step.TextAt(group, "vpcId")
@@ -49,7 +49,9 @@ func (b *APIBalancer) subject(ctx *pulumi.Context) edits.Observed[endpoint] {
 	}
 }
 
-func hasTargets(state step.State, group string) bool {
+// hasTargets reads the whole stack, as an attachment lies in its machine's component.
+func hasTargets(ctx *pulumi.Context, group string) bool {
+	state, _ := step.ReadState(ctx) // The run would not have begun without it.
 	for _, attachment := range state["aws:lb/targetGroupAttachment:TargetGroupAttachment"] {
 		if step.TextAt(attachment, "targetGroupArn") == group {
 			return true

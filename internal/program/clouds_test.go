@@ -209,7 +209,7 @@ type edit[P any] struct {
 func checkEdits[P any](t *testing.T, program func(...func(*P)) pulumi.RunFunc, computed func(snapshot), cases map[string]edit[P]) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			deployed, err := preview("test", nil, program(c.before))
+			deployed, err := previewDrawn("test", nil, program(c.before))
 			require.NoError(t, err)
 			if computed(deployed); c.state != nil {
 				c.state(deployed)

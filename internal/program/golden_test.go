@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 	"github.com/stretchr/testify/require"
@@ -27,17 +26,8 @@ import (
 func listing(t *testing.T, content []byte) string {
 	config, err := stackfile.Parse(content)
 	require.NoError(t, err)
-	first, err := deploy(nil, config)
-	require.NoError(t, err)
-	// A bucket's name in Cloud Storage is drawn once, and then comes from the state.
-	drawn := snapshot{}
-	for id, one := range first {
-		if strings.HasSuffix(id.name, "/bucket-name") {
-			drawn[id] = registered{urn: one.urn, outputs: resource.PropertyMap{"input": resource.NewProperty(`"drawn"`)}}
-		}
-	}
 	var exports map[string]pulumi.Input
-	resources, err := preview("test", drawn, func(ctx *pulumi.Context) error {
+	resources, err := previewDrawn("test", nil, func(ctx *pulumi.Context) error {
 		defer func() { exports = ctx.GetCurrentExportMap() }()
 		return Deploy(ctx, withKubeconfigs(config))
 	})

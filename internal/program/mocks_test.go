@@ -113,15 +113,34 @@ type engine struct {
 
 // preview runs a program against a deployed state, which may be nil.
 func preview(stack string, old snapshot, program pulumi.RunFunc) (snapshot, error) {
+	return runOnMocks(stack, old, program, true)
+}
+
+// previewDrawn is a preview that can stand for its update. Only an update draws the name of a bucket in Cloud Storage.
+func previewDrawn(stack string, old snapshot, program pulumi.RunFunc) (snapshot, error) {
+	now, err := preview(stack, old, program)
+	drawn := snapshot{}
+	for id, one := range now {
+		if strings.HasSuffix(id.name, "/bucket-name") && step.Text(one.inputs, "input") == "" {
+			drawn[id] = registered{urn: one.urn, outputs: resource.PropertyMap{"input": resource.NewProperty(`"drawn"`)}}
+		}
+	}
+	if err != nil || len(drawn) == 0 {
+		return now, err
+	}
+	return preview(stack, old.with(drawn, func(resourceID) bool { return true }), program)
+}
+
+func runOnMocks(stack string, old snapshot, program pulumi.RunFunc, dryRun bool) (snapshot, error) {
 	mocks := &engine{old: old, now: snapshot{}}
-	err := pulumi.RunErr(program, pulumi.WithMocks("shoal", stack, mocks), func(info *pulumi.RunInfo) { info.DryRun = true })
+	err := pulumi.RunErr(program, pulumi.WithMocks("shoal", stack, mocks), func(info *pulumi.RunInfo) { info.DryRun = dryRun })
 	mocks.mutex.Lock()
 	defer mocks.mutex.Unlock()
 	return maps.Clone(mocks.now), err
 }
 
 func deploy(old snapshot, config stackfile.Config) (snapshot, error) {
-	return preview("test", old, func(ctx *pulumi.Context) error { return Deploy(ctx, withKubeconfigs(config)) })
+	return previewDrawn("test", old, func(ctx *pulumi.Context) error { return Deploy(ctx, withKubeconfigs(config)) })
 }
 
 // withKubeconfigs gives each OpenShift site one that leads nowhere.

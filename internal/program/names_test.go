@@ -49,7 +49,8 @@ func TestNamesAreUniqueAndWithinEachPlatformsLimit(t *testing.T) {
 			own := pick(strings.Contains(string(base), "vsphere"), "{version: v8.5.7}", "{version: v8.5.7, backup: {}}")
 			text := strings.NewReplacer("west:", site+":", "apps:", pool+":", "data:", otherPool+":", "pool: data", "pool: "+otherPool).
 				Replace(string(base.Edit(stacktest.Site, "tidbClusters."+database+"="+own+"; tidbClusters."+otherDatabase+"="+own)))
-			resources, err := preview(stack, nil, func(ctx *pulumi.Context) error { return Deploy(ctx, stacktest.File(text).Config(t)) })
+			// Only an update names a bucket in Cloud Storage.
+			resources, err := runOnMocks(stack, nil, func(ctx *pulumi.Context) error { return Deploy(ctx, stacktest.File(text).Config(t)) }, base != stacktest.GKE)
 			require.NoError(t, err)
 			taken := map[string]bool{}
 			for id, one := range resources {

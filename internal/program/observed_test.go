@@ -72,7 +72,8 @@ func TestUnreadableRecordStopsTheUpdate(t *testing.T) {
 		"[secret]":       "check that its secrets can be decrypted",
 	} {
 		state := maps.Clone(settled(t, stacktest.EKS))
-		state[resourceID{step.Type, recordPrefix + stacktest.Site}] = registered{outputs: resource.PropertyMap{"input": resource.NewProperty(input)}}
+		id := resourceID{step.Type, recordPrefix + stacktest.Site}
+		state[id] = registered{urn: state[id].urn, outputs: resource.PropertyMap{"input": resource.NewProperty(input)}}
 		resources, err := deploy(state, stacktest.EKS.Config(t))
 		require.ErrorContains(t, err, want)
 		require.Empty(t, resources)
