@@ -24,7 +24,7 @@ import (
 
 type object = map[string]any
 
-// newStack has providers that make what they are asked for. Every API is at the address, and turns all calls away.
+// newStack has providers that make what they are asked for. Every API is at the address, and turns nearly all calls away.
 func newStack(address string) *mockrun.Stack {
 	const deployer = "arn:aws:iam::123456789012:role/deployer"
 	return &mockrun.Stack{
@@ -41,7 +41,14 @@ func newStack(address string) *mockrun.Stack {
 }
 
 func turnAway(t *testing.T) (address string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		// A new database must find out whether it has credentials from an earlier life.
+		if strings.Contains(request.URL.Path, "/secrets/") {
+			http.NotFound(w, request)
+			return
+		}
+		w.WriteHeader(http.StatusForbidden)
+	}))
 	t.Cleanup(server.Close)
 	for name, value := range map[string]string{
 		"AWS_ENDPOINT_URL": server.URL, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_PROFILE": "",
@@ -120,7 +127,7 @@ var sequence = []struct {
 	{edit: "nodePools.jobs.taints=[{key: jobs, effect: NoExecute}]", refusal: "kills running pods at once"},
 	{edit: "nodePools.jobs=-"},
 	{edit: "nodePools.data.zones=[us-west-2a]", refusal: "volumes cannot leave their zones"},
-	{edit: "nodePools.data.instanceType=m7i.xlarge", refusal: "a new group is made ready", path: "nodePools.data.instanceType", action: "replace", component: "west.reports"},
+	{edit: "nodePools.data.instanceType=m7i.xlarge", refusal: "a new group is made ready", path: "nodePools.data.instanceType", action: "replace", component: "west.data"},
 	{
 		edit: "tidbClusters.orders.tikv.nodes.instanceType=m7i.xlarge", refusal: "a new group is made ready",
 		path: "tidbClusters.orders.tikv.nodes.instanceType", action: "replace", component: "west.orders.tikv",

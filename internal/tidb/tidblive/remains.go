@@ -3,6 +3,7 @@ package tidblive
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +21,7 @@ func (d Database) KeptCredentials(ctx context.Context, secret string) (tidbobjec
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("could not check whether %s has credentials already: %w", d.Name, err)
 	}
 	kept := tidbobject.Credentials{}
 	for key, value := range found.Data {
