@@ -22,7 +22,7 @@ import (
 func TestVSphereIsJudgedByWhatRuns(t *testing.T) {
 	t.Parallel()
 	const at = "sites.dc1."
-	s := withoutAWS(newStack(t, "live", "../examples/stacks/vsphere.yaml", edits{
+	s := withoutAWS(newStack(t, "runs", "../examples/stacks/vsphere.yaml", edits{
 		at + "tidbClusters": remove, at + "vsphere.controlPlane": "{size: 1, addresses: [192.0.2.11, 192.0.2.12]}",
 		at + "nodePools": "{apps: {size: 1, cpus: 2, memory: 4Gi, addresses: [192.0.2.21]}, data: {size: 1, cpus: 8, memory: 32Gi}}",
 	}))
@@ -32,7 +32,7 @@ func TestVSphereIsJudgedByWhatRuns(t *testing.T) {
 	s.step("a folder of the same name is refused, and without it a saved plan applies", func(t *testing.T) {
 		parent := must(find.NewFinder(box.VCenter().Client).Folder(t.Context(), "/Main/vm/Workloads"))
 		theirs := must(parent.CreateFolder(t.Context(), names.Scope{Project: "shoal", Stack: s.scratch.Name}.Cloud(63, "dc1")))
-		s.refused(nil, "Main already has a folder Workloads/shoal-live-dc1")
+		s.refused(nil, "Main already has a folder Workloads/shoal-runs-dc1")
 		require.NoError(t, vcenter.Wait(t.Context())(theirs.Destroy(t.Context())))
 
 		plan := filepath.Join(t.TempDir(), "plan.json")

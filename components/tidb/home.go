@@ -63,7 +63,8 @@ func (c *TidbCluster) credentials(after *pulumi.Stash, protect pulumi.ResourceOp
 	if err != nil {
 		return pulumi.StringMapOutput{}, err
 	}
-	text := pulumi.String(plain.JSON(last)).ToStringOutput()
+	// A targeted update fails if a resource does not wait for all that it waited for in the update before.
+	text := pulumi.OutputWithDependencies(c.run.Lifetime(), pulumi.String(plain.JSON(last)).ToStringOutput(), after).(pulumi.StringOutput)
 	if last == nil {
 		text = after.ID().ApplyTWithContext(c.run.Context.Context(), func(ctx context.Context, _ pulumi.ID) (string, error) {
 			set, err := c.keptOrNewCredentials(ctx)

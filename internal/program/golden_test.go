@@ -12,6 +12,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
@@ -110,6 +111,32 @@ func TestTheOrderOfKeysChangesNoResource(t *testing.T) {
 			shuffled, err := yaml.Marshal(&document)
 			require.NoError(t, err)
 			require.Equal(t, want, listing(t, shuffled), "%s", shuffled)
+		}
+	}
+}
+
+// In a targeted update, Pulumi takes a resource's saved dependencies as declared when it meets that resource.
+// One that is declared afterwards is then a "Duplicate resource URN".
+func TestASecondUpdateHasTheDependenciesOfTheFirst(t *testing.T) {
+	dependencies := func(resources snapshot) map[string][]string {
+		all := map[string][]string{}
+		for id, one := range resources {
+			all[id.String()] = sortedSet(one.request.GetDependencies())
+		}
+		return all
+	}
+	for _, path := range stacktest.Shipped(t, "../..") {
+		content, err := os.ReadFile(path)
+		require.NoError(t, err)
+		config, err := stackfile.Parse(content)
+		require.NoError(t, err)
+		first, err := deploy(nil, config)
+		require.NoError(t, err)
+		second, err := deploy(first, config)
+		require.NoError(t, err)
+		later := dependencies(second)
+		for id, saved := range dependencies(first) {
+			assert.Equal(t, saved, later[id], "%s in %s", id, path)
 		}
 	}
 }
