@@ -55,11 +55,12 @@ func TestPlansRemovalsAndTargetedDestroys(t *testing.T) {
 		assert.Empty(t, site.groups("web"))
 	})
 	s.step("a pool that no database needs is destroyed alone", func(t *testing.T) {
-		claims := site.claims("shop")
+		claims, stores := site.claims("shop"), site.databasePods("shop", "tikv")
+		require.Len(t, stores, 3)
 		s.destroyPool("central.system")
 		assert.Empty(t, site.groups("system"))
 		assert.Equal(t, claims, site.claims("shop"))
-		site.requirePlaced("shop", "tikv", "data", 3)
+		assert.Equal(t, stores, site.databasePods("shop", "tikv"))
 	})
 	s.step("a database's pool takes it along, and leaves a state that can be read", func(t *testing.T) {
 		s.destroyPool("central.data")

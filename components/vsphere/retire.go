@@ -122,6 +122,10 @@ func (c *ControlPlane) forget(ctx context.Context, name string, member bool, tim
 				return err
 			}
 		}
+		// A VM that never joined still has its token.
+		if err := live.Revoke(ctx, c.cluster.Secrets.Token(name)); err != nil {
+			return err
+		}
 		return kubeapi.IgnoreGone(live.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}))
 	})
 }
