@@ -71,16 +71,13 @@ func (o *Operator) define(address string, check operatorCheck, operator wanted) 
 }
 
 // redefine gives the description of a release whose chart holds its CRDs.
-func (o *Operator) redefine(one wanted) pulumi.StringPtrInput {
+func (o *Operator) redefine(one wanted) pulumi.StringInput {
 	if !one.Deployed() {
 		return nil
 	}
-	return pulumi.String(one.Description()).ToStringOutput().ApplyT(func(last string) *string {
-		if now := o.repair(last, one, func(string) bool { return true }); now != "" {
-			return &now
-		}
-		return nil
-	}).(pulumi.StringPtrOutput)
+	return pulumi.String(one.Description()).ToStringOutput().ApplyT(func(last string) string {
+		return o.repair(last, one, func(string) bool { return true })
+	}).(pulumi.StringOutput)
 }
 
 // repair gives the last input, and marks it if the cluster has lost a CRD that it should have.

@@ -7,7 +7,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/deploy/edits"
-	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/site"
 )
@@ -41,10 +40,7 @@ func (c Host) GuardPool(token, name, label string, spec nodespec.Pool) error {
 
 // deployedOn gives the databases that run on a shared pool.
 func (c Host) deployedOn(label string) (map[string]site.Provided, error) {
-	state, err := step.ReadState(c.Run.Context)
-	if err != nil {
-		return nil, err
-	}
+	state := c.Run.WholeState()
 	stored, err := edits.Stored[site.Provided](state, token, c.Name+".")
 	tenants := map[string]site.Provided{}
 	for name, one := range stored {

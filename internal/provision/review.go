@@ -39,11 +39,7 @@ func (c Cluster) review(planned site.Site, name string) (keep func(after ...pulu
 	if edits.Reviewed(c.Run.Context) {
 		return func(...pulumi.Resource) error { return nil }, nil
 	}
-	state, err := step.ReadState(c.Run.Context)
-	if err != nil {
-		return nil, err
-	}
-	known, running := c.tenants(), runningParts(state, c.Name, name)
+	known, running := c.tenants(), runningParts(c.Run.WholeState(), c.Name, name)
 	known.mutex.Lock()
 	defer known.mutex.Unlock()
 	old, now := maps.Clone(known.old), maps.Clone(known.now)

@@ -74,11 +74,7 @@ func mayUninstall(run *step.Run, c controller.Controller, args *pulumi.ResourceH
 	if old.Retained || replaced || ownCluster && !run.DeclaresResource(providerType, old.ClusterProvider) {
 		return nil
 	}
-	going, err := goingObjects(run)
-	if err != nil {
-		return err
-	}
-	others, err := dependents(run, c, func() (*kubeapi.Client, error) { return kubeapi.Connect(old.Kubeconfig) }, going)
+	others, err := dependents(run, c, func() (*kubeapi.Client, error) { return kubeapi.Connect(old.Kubeconfig) }, goingObjects(run))
 	operator := strings.TrimSuffix(args.Name, stepSuffix(c))
 	switch {
 	case err != nil && (destroying || run.DryRun()):
@@ -96,12 +92,11 @@ func mayUninstall(run *step.Run, c controller.Controller, args *pulumi.ResourceH
 }
 
 // goingObjects has the objects that this run deletes, as far as that is known.
-func goingObjects(run *step.Run) (map[types.UID]bool, error) {
+func goingObjects(run *step.Run) map[types.UID]bool {
 	if run.Destroying() {
-		state, err := step.ReadState(run.Context)
-		return objectsIn(state, func(string, string) bool { return true }), err
+		return objectsIn(run.WholeState(), func(string, string) bool { return true })
 	}
-	return objectsIn(run.Within(OperatorType).State, func(token, name string) bool { return !run.DeclaresResource(token, name) }), nil
+	return objectsIn(run.Within(OperatorType).State, func(token, name string) bool { return !run.DeclaresResource(token, name) })
 }
 
 func objectsIn(state step.State, counts func(token, name string) bool) map[types.UID]bool {

@@ -14,7 +14,7 @@ type Chart struct {
 	Home, Mirror string
 	Values       pulumi.Map
 	// Description may be nil. A new one makes Helm upgrade the release, which brings back its deleted objects.
-	Description pulumi.StringPtrInput
+	Description pulumi.StringInput
 }
 
 // Install declares the release as a child of the named component.
@@ -27,7 +27,7 @@ func (c Chart) Install(ctx *pulumi.Context, component string, opts ...pulumi.Res
 		Repo: pulumi.String(cmp.Or(c.Mirror, c.Home)), CaFile: empty, CertFile: empty, KeyFile: empty, Username: empty, Password: empty,
 	}
 	if c.Description != nil {
-		args.Description = c.Description
+		args.Description = c.Description.ToStringOutput()
 	}
 	// helm.NewRelease would add an input that the plugin takes out again.
 	release := &helm.Release{}

@@ -16,6 +16,9 @@ import (
 // fills it in the background, so that what depends on a component may miss some of them.
 type family struct {
 	token string
+	// needs is what the component depends on. Its resources hold these dependencies, and it only waits for them.
+	// Pulumi 3.277 breaks the state when a targeted destroy reaches a component through a dependency.
+	needs []pulumi.Resource
 
 	mutex     sync.Mutex
 	leaves    []pulumi.Resource
@@ -42,7 +45,7 @@ func Component(ctx *pulumi.Context, token, name string, component pulumi.Compone
 	if err := refuseRename(run.State, token, name, given.Aliases); err != nil {
 		return nil, err
 	}
-	own := &family{token: token, protected: given.Protect}
+	own := &family{token: token, needs: leavesOf(given.DependsOn), protected: given.Protect}
 	families.Store(component, own)
 	context.AfterFunc(ctx.Context(), func() { families.Delete(component) })
 	// Children inherit a transformation, and the SDK calls it before their declaration returns.
@@ -51,10 +54,10 @@ func Component(ctx *pulumi.Context, token, name string, component pulumi.Compone
 			return run.adopt(own, child)
 		},
 	})
-	return run, ctx.RegisterComponentResource(token, name, component, slices.Concat([]pulumi.ResourceOption{adopt, After(given.DependsOn...)}, opts)...)
+	return run, ctx.RegisterComponentResource(token, name, component, slices.Concat([]pulumi.ResourceOption{adopt, run.Then(own.needs...)}, withoutDependencies(opts))...)
 }
 
-// adopt adds a resource to a family, and binds the run's hooks to it.
+// adopt adds a resource to a family, and gives it the run's hooks and the family's dependencies.
 func (r *Run) adopt(own *family, child *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
 	custom, isLeaf := child.Resource.(pulumi.CustomResource)
 	given, err := pulumi.NewResourceOptions(child.Opts...)
@@ -62,12 +65,13 @@ func (r *Run) adopt(own *family, child *pulumi.ResourceTransformationArgs) *pulu
 		return nil
 	}
 	own.mutex.Lock()
+	inherited := own.inherited(given.DependsOn)
 	own.leaves, own.protected = append(own.leaves, custom), own.protected || given.Protect
 	own.mutex.Unlock()
 	r.ledger.declare(key{child.Type, child.Name}, leaf{custom, own}, given.Protect)
 
 	// In place, because each of a user's transformations is given these options, and only the last result counts.
-	child.Opts[0] = pulumi.Composite(pulumi.ResourceHooks(r.unbound(custom, given.Hooks)), child.Opts[0])
+	child.Opts[0] = pulumi.Composite(pulumi.ResourceHooks(r.unbound(custom, given.Hooks)), pulumi.DependsOn(inherited), child.Opts[0])
 	return &pulumi.ResourceTransformationResult{Props: child.Props, Opts: child.Opts}
 }
 

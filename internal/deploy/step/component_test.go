@@ -86,9 +86,21 @@ func TestADependencyOnAComponentIsOneOnEachOfItsResources(t *testing.T) {
 			}
 		})))
 		for i := 1; i < 50; i++ {
-			assert.ElementsMatch(t, []string{fmt.Sprint(i-1, "/machine"), fmt.Sprint(i-1, "/size")}, dependencies(stack.State[fmt.Sprint(i)]), whose)
+			for _, child := range []string{"/machine", "/size"} {
+				assert.ElementsMatch(t, []string{fmt.Sprint(i-1, "/machine"), fmt.Sprint(i-1, "/size")}, dependencies(stack.State[fmt.Sprint(i, child)]), whose)
+			}
+			assert.Empty(t, dependencies(stack.State[fmt.Sprint(i)]), "a targeted destroy would break the state")
 		}
 	}
+}
+
+func TestAnOptionThatIsBundledWithADependencyHolds(t *testing.T) {
+	var stack mockrun.Stack
+	require.NoError(t, stack.Up(declaring(func(ctx *pulumi.Context) {
+		newPool(ctx, "second", poolArgs{}, pulumi.Composite(step.After(newPool(ctx, "first", poolArgs{})), pulumi.Protect(true)))
+	})))
+	assert.True(t, stack.State["second"].Request.GetProtect())
+	assert.ElementsMatch(t, []string{"first/machine", "first/size"}, dependencies(stack.State["second/size"]))
 }
 
 func TestThenWaitsAndSavesNoDependency(t *testing.T) {

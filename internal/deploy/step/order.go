@@ -1,6 +1,9 @@
 package step
 
 import (
+	"reflect"
+	"slices"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
@@ -42,4 +45,29 @@ func leavesOf(resources []pulumi.Resource) []pulumi.Resource {
 		own.mutex.Unlock()
 	}
 	return leaves
+}
+
+// inherited is what a new resource with these dependencies takes from its component. Through a sibling, it has all of that.
+func (f *family) inherited(dependencies []pulumi.Resource) []pulumi.Resource {
+	if slices.ContainsFunc(dependencies, func(one pulumi.Resource) bool { return slices.Contains(f.leaves, one) }) {
+		return nil
+	}
+	return f.needs
+}
+
+// withoutDependencies leaves out each DependsOn. One that is bundled with other options has to stay.
+func withoutDependencies(opts []pulumi.ResourceOption) []pulumi.ResourceOption {
+	var rest []pulumi.ResourceOption
+	for _, option := range opts {
+		given, _ := pulumi.NewResourceOptions(option) // The caller has read them all.
+		only := pulumi.ResourceOptions{DependsOn: given.DependsOn, DependsOnInputs: given.DependsOnInputs}
+		if len(given.DependsOn) == 0 || !reflect.DeepEqual(*given, only) {
+			rest = append(rest, option)
+			continue
+		}
+		for _, input := range given.DependsOnInputs {
+			rest = append(rest, pulumi.DependsOnInputs(input))
+		}
+	}
+	return rest
 }

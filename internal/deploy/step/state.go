@@ -26,6 +26,9 @@ func ReadState(ctx *pulumi.Context) (State, error) {
 	return stored.all, nil
 }
 
+// WholeState is ReadState for a hook, which may run after the program's context has ended.
+func (r *Run) WholeState() State { return r.snapshot.all }
+
 type storedResource struct {
 	Type    string         `pulumi:"type"`
 	Outputs map[string]any `pulumi:"outputs"`

@@ -18,11 +18,13 @@ import (
 )
 
 func main() {
+	// Pulumi's SDK silences the standard logger.
+	logger := log.New(os.Stderr, "", 0)
 	if len(os.Args) != 3 {
-		log.Fatal("usage: inline up|destroy STACK")
+		logger.Fatal("usage: inline up|destroy STACK")
 	}
 	if err := run(context.Background(), os.Args[1], os.Args[2]); err != nil {
-		log.Fatal(err)
+		logger.Fatal(err)
 	}
 }
 
