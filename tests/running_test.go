@@ -71,11 +71,11 @@ func TestEveryWayOfRunningPulumi(t *testing.T) {
 	})
 	s.step("random edits lose nothing", func(*testing.T) { m.play(1, 2) })
 	s.step("an inline program destroys a database", func(t *testing.T) {
-		require.Len(t, m.eksSite.volumes("shop", ""), 6)
+		require.Len(t, m.volumes("shop", ""), 6)
 		said, err := s.execute(inline, "destroy", s.scratch.Name)
 		require.NoError(t, err, said)
 		assert.Contains(t, said, "without a drain")
 		assert.Empty(t, s.urns())
-		assert.Empty(t, m.eksSite.volumes("shop", ""))
+		assert.Empty(t, m.volumes("shop", ""))
 	})
 }

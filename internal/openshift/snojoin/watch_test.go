@@ -32,10 +32,10 @@ func joinedState(server *apiserver.Server) hookrun.Steps {
 	return hookrun.Steps{"edge/access": accessTo(server), "edge/virtual/node": claimOfVM, "edge/rack/node": claimOfHost}
 }
 
-func deleteVM(engine hookrun.Engine, worker string) error {
+func deleteVM(engine hookrun.Engine) error {
 	snojoin.WatchOf(engine.Run)
 	engine.Parent = snojoin.Type
-	return engine.Delete(vspheresdk.VirtualMachineType, worker+"/vm", nil)
+	return engine.Delete(vspheresdk.VirtualMachineType, "edge/virtual/vm", nil)
 }
 
 func deleteClaim(engine hookrun.Engine, claim snojoin.Claim) error {
@@ -53,7 +53,7 @@ func TestAVMIsDrainedAndItsNodeGoesAfterIt(t *testing.T) {
 				if command == "destroy" {
 					require.NoError(t, engine.BeginDestroy())
 				}
-				require.NoError(t, deleteVM(engine, "edge/virtual"))
+				require.NoError(t, deleteVM(engine))
 				assert.False(t, pod.Exists())
 				assert.True(t, node.Exists(), "its kubelet still runs, and would register again")
 
@@ -87,7 +87,7 @@ func TestAPreviewRemovesNoWorker(t *testing.T) {
 	server.Pod("shop/web", "virtual")
 	server.Pod("shop/cache", "rack")
 	hookrun.Preview(t, joinedState(server.ReadOnly()), func(engine hookrun.Engine) {
-		require.NoError(t, deleteVM(engine, "edge/virtual"))
+		require.NoError(t, deleteVM(engine))
 		require.NoError(t, deleteClaim(engine, claimOfVM))
 		require.NoError(t, deleteClaim(engine, claimOfHost))
 		require.Len(t, engine.Warnings(), 2)
@@ -104,7 +104,7 @@ func TestAFailedRemovalKeepsTheClustersOtherWorkers(t *testing.T) {
 	state := joinedState(flaky)
 	state["twin/access"], state["far/access"] = accessTo(flaky), accessTo(server)
 	hookrun.Update(t, state, func(engine hookrun.Engine) {
-		require.Error(t, deleteVM(engine, "edge/virtual"))
+		require.Error(t, deleteVM(engine))
 		for _, join := range []string{"edge", "twin"} {
 			require.ErrorContains(t, deleteClaim(engine, snojoin.Claim{Join: join, Node: "rack", Existing: true}), "not tried", join)
 		}
@@ -154,7 +154,7 @@ func TestWhatIsNoWorkerIsIgnored(t *testing.T) {
 
 func TestAWorkerWhoseClaimCannotBeReadStays(t *testing.T) {
 	hookrun.Update(t, nil, func(engine hookrun.Engine) {
-		assert.ErrorContains(t, deleteVM(engine, "edge/virtual"), "the state does not say which node is its own")
+		assert.ErrorContains(t, deleteVM(engine), "the state does not say which node is its own")
 		engine.Parent = snojoin.Type
 		assert.ErrorContains(t, engine.DeleteStep("edge/rack/node", "no claim"), "cannot be read")
 		assert.ErrorContains(t, engine.DeleteStep("edge/rack/node", struct{}{}), "the state does not say which node is its own")
