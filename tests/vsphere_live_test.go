@@ -97,7 +97,8 @@ func TestVSphereIsJudgedByWhatRuns(t *testing.T) {
 	})
 
 	s.step("a storage policy can change until it has made a volume", func(t *testing.T) {
-		s.edit(edits{at + "tidbClusters.shop": "{version: v8.5.7, readyTimeout: 2s, pd: {pool: data, replicas: 1}, tikv: {pool: data, replicas: 1}, tidb: {pool: data, replicas: 1}}"})
+		s.edit(edits{at + "tidbClusters.shop": `{version: v8.5.7, readyTimeout: 2s, pd: {pool: data, replicas: 1, config: {replication: {max-replicas: 1}}},
+			tikv: {pool: data, replicas: 1}, tidb: {pool: data, replicas: 1}}`})
 		s.refused(edits{at + "vsphere.storagePolicy": "missing"}, `storagePolicy: "missing" cannot be found`)
 		site.guests.FailPolicy("Bronze")
 		s.edit(edits{at + "vsphere.storagePolicy": "Bronze"})
