@@ -71,7 +71,7 @@ func NewAccount(ctx *pulumi.Context, name string, args AccountArgs, opts ...pulu
 	if account.Provider, err = awssdk.NewProvider(ctx, name+"/provider", provider, pulumi.Parent(account)); err != nil {
 		return nil, err
 	}
-	return account, ctx.RegisterResourceOutputs(account, pulumi.Map{})
+	return account, step.Finish(ctx, account, pulumi.Map{})
 }
 
 // tagged is the account's tags.

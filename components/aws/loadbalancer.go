@@ -84,5 +84,5 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 	}
 	// Route 53 appends the zone's name to a name outside it, so the record knows best.
 	component.Name, component.Record = record.Fqdn, record
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"name": component.Name})
+	return component, step.Finish(ctx, component, pulumi.Map{"name": component.Name})
 }

@@ -29,5 +29,5 @@ func (c *ControlPlane) newSinkAccess(name string, sinks provision.Sinks, opts []
 	if err != nil {
 		return nil, nil, err
 	}
-	return pulumi.StringMap{roleAnnotation: own.arn}, access, c.run.RegisterResourceOutputs(access, pulumi.Map{})
+	return pulumi.StringMap{roleAnnotation: own.arn}, access, step.Finish(c.run.Context, access, pulumi.Map{})
 }

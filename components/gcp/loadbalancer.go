@@ -62,5 +62,5 @@ func NewDNSName(ctx *pulumi.Context, name string, args DNSNameArgs, opts ...pulu
 	}
 	component.Record = record
 	component.Name = record.Name.ApplyT(func(name string) string { return strings.TrimSuffix(name, ".") }).(pulumi.StringOutput)
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"name": component.Name})
+	return component, step.Finish(ctx, component, pulumi.Map{"name": component.Name})
 }

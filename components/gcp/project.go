@@ -60,5 +60,5 @@ func NewProject(ctx *pulumi.Context, name string, args ProjectArgs, opts ...pulu
 	if err != nil {
 		return nil, err
 	}
-	return project, ctx.RegisterResourceOutputs(project, pulumi.Map{})
+	return project, step.Finish(ctx, project, pulumi.Map{})
 }

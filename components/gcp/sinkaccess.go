@@ -52,5 +52,5 @@ func (c *ControlPlane) newSinkAccess(name string, sinks provision.Sinks, opts []
 	}, pulumi.Parent(access)); err != nil {
 		return nil, nil, err
 	}
-	return pulumi.StringMap{"iam.gke.io/gcp-service-account": account.Email}, access, ctx.RegisterResourceOutputs(access, pulumi.Map{})
+	return pulumi.StringMap{"iam.gke.io/gcp-service-account": account.Email}, access, step.Finish(ctx, access, pulumi.Map{})
 }

@@ -91,7 +91,7 @@ func NewEnvironment(ctx *pulumi.Context, name string, args EnvironmentArgs, opts
 	if err := e.createContainers(run, name); err != nil {
 		return nil, err
 	}
-	return e, ctx.RegisterResourceOutputs(e, pulumi.Map{"folder": e.Folder})
+	return e, step.Finish(ctx, e, pulumi.Map{"folder": e.Folder})
 }
 
 func (e *Environment) createContainers(run *step.Run, name string) error {

@@ -84,7 +84,7 @@ func NewStorageClass(ctx *pulumi.Context, name string, args StorageClassArgs, op
 	if err != nil {
 		return nil, err
 	}
-	return s, ctx.RegisterResourceOutputs(s, pulumi.Map{})
+	return s, step.Finish(ctx, s, pulumi.Map{})
 }
 
 // check holds a class that is about to be made to vCenter and to the cluster.

@@ -69,5 +69,5 @@ func (g Guarded) Finish(outputs pulumi.Map) error {
 	if err := g.keep(g.component); err != nil {
 		return err
 	}
-	return g.ctx.RegisterResourceOutputs(g.component, outputs)
+	return step.Finish(g.ctx, g.component, outputs)
 }

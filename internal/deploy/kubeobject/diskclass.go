@@ -90,7 +90,7 @@ func (c CloudClass) Declare(ctx *pulumi.Context, component pulumi.ComponentResou
 	if err != nil {
 		return nil, err
 	}
-	return object, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+	return object, step.Finish(ctx, component, pulumi.Map{})
 }
 
 func (c CloudClass) checkVacant(run *step.Run, component pulumi.Resource) error {

@@ -58,6 +58,16 @@ func Component(ctx *pulumi.Context, token, name string, component pulumi.Compone
 	return run, ctx.RegisterComponentResource(token, name, component, slices.Concat([]pulumi.ResourceOption{adopt, run.Then(own.needs...)}, withoutDependencies(opts))...)
 }
 
+// Finish registers a component's outputs. In an update it waits for all that the component depends on. So what is declared
+// next can read the cluster, and a failure stops the later databases and sites. A preview changes nothing, and need not wait.
+func Finish(ctx *pulumi.Context, component pulumi.Resource, outputs pulumi.Map) error {
+	if !ctx.DryRun() {
+		return ctx.RegisterResourceOutputs(component, outputs)
+	}
+	component.URN().ApplyT(func(urn pulumi.URN) (pulumi.URN, error) { return urn, ctx.RegisterResourceOutputs(component, outputs) })
+	return nil
+}
+
 // adopt adds a resource to a family, and gives it the run's hooks and the family's dependencies.
 func (r *Run) adopt(own *family, child *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
 	custom, isLeaf := child.Resource.(pulumi.CustomResource)
