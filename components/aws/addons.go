@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/eks"
-	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/internal/aws/ekslookup"
@@ -51,8 +50,8 @@ type Addons struct {
 
 	// ManagedAddons has CoreDNS and the EBS driver, by their names in EKS.
 	ManagedAddons map[string]*eks.Addon
-	// Charts has the Helm releases, by their names.
-	Charts map[string]*helm.Release
+	// Charts has the Helm releases, by their names. Each is a *helm.Release of pulumi-kubernetes' helm/v3.
+	Charts map[string]*kubeobject.Release
 
 	name   string
 	plane  *ControlPlane
@@ -93,7 +92,7 @@ func NewAddons(ctx *pulumi.Context, name string, args AddonsArgs, opts ...pulumi
 		opts = append(opts, step.After(pools[0]), c.run.Then(pools[1:]...))
 	}
 	a := &Addons{
-		Charts: map[string]*helm.Release{},
+		Charts: map[string]*kubeobject.Release{},
 		name:   name, plane: c, mirror: args.ChartRepository, localDisks: args.LocalDisks, volumeKeys: args.VolumeKeys,
 	}
 	// The ControlPlane judges the versions, and Provision what the databases need of the other arguments.

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
-	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
@@ -63,10 +62,10 @@ type OperatorArgs struct {
 type Operator struct {
 	pulumi.ResourceState
 
-	// Release is the operator's Helm release. It is nil if Spec.Install is false.
-	Release *helm.Release
+	// Release is the operator's Helm release, a *helm.Release of pulumi-kubernetes' helm/v3. It is nil if Spec.Install is false.
+	Release *kubeobject.Release
 	// CertManager is cert-manager's Helm release. It is nil if this component does not install cert-manager.
-	CertManager *helm.Release
+	CertManager *kubeobject.Release
 
 	run      *step.Run
 	name     string
@@ -141,7 +140,7 @@ func NewOperator(ctx *pulumi.Context, name string, args OperatorArgs, opts ...pu
 	if err := guard.Keep(o); err != nil {
 		return nil, err
 	}
-	return o, ctx.RegisterResourceOutputs(o, pulumi.Map{})
+	return o, step.Finish(ctx, o, pulumi.Map{})
 }
 
 // wanted is a release that this run declares.
@@ -197,7 +196,7 @@ func (o *Operator) installOperator(operator wanted, check operatorCheck, retaine
 	return err
 }
 
-func (o *Operator) install(one wanted, chart kubeobject.Chart, check operatorCheck, retained bool, opts ...pulumi.ResourceOption) (*helm.Release, error) {
+func (o *Operator) install(one wanted, chart kubeobject.Chart, check operatorCheck, retained bool, opts ...pulumi.ResourceOption) (*kubeobject.Release, error) {
 	made := installed.Made{Provider: o.provider, Kubeconfig: o.args.Kubeconfig, Version: one.version, Retained: retained}
 	home, err := one.Home(o.run, made, o)
 	if err != nil {

@@ -149,9 +149,15 @@ func TestEachTagLeavesOutItsSDKsAndNoOthers(t *testing.T) {
 	}
 }
 
+func TestNoHelmSDKLeavesOutTheKubernetesSDKsAPIGroups(t *testing.T) {
+	const group = "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1\n"
+	assert.Contains(t, goList(t, "-deps", "../.."), group)
+	assert.NotContains(t, goList(t, "-tags="+string(buildtag.NoHelmSDK), "-deps", "../.."), group)
+}
+
 // It checks against the packages that were compiled for this test, so it compiles and links nothing.
 func TestEveryCombinationOfTagsTypeChecks(t *testing.T) {
-	dirs := []string{".", "../../components", "../base/buildtag"}
+	dirs := []string{".", "../../components", "../base/buildtag", "../deploy/kubeobject"}
 	imports := strings.Fields(goList(t, append([]string{"-f", `{{join .Imports " "}}`}, dirs...)...))
 	exports := map[string]string{}
 	for line := range strings.Lines(goList(t, append([]string{"-export", "-f", "{{.ImportPath}} {{.Export}}"}, imports...)...)) {
@@ -160,7 +166,7 @@ func TestEveryCombinationOfTagsTypeChecks(t *testing.T) {
 	}
 	positions := token.NewFileSet()
 	checker := types.Config{Importer: importer.ForCompiler(positions, "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })}
-	for _, given := range tagCombinations() {
+	for _, given := range append(tagCombinations(), []string{string(buildtag.NoHelmSDK)}) {
 		target := build.Default
 		target.BuildTags = given
 		for _, dir := range dirs {

@@ -6,14 +6,17 @@ import "slices"
 // Tag is a build tag that leaves something out.
 type Tag string
 
-// The tags. OpenShift goes with vSphere, since its workers are VMs there.
+// The platforms' tags. OpenShift goes with vSphere, since its workers are VMs there.
 const (
 	NoAWS     Tag = "noaws"
 	NoGCP     Tag = "nogcp"
 	NoVSphere Tag = "novsphere"
 )
 
-// All lists every tag.
+// NoHelmSDK leaves out only the Go types of a Helm release, so every stack file can spare it.
+const NoHelmSDK Tag = "nohelmsdk"
+
+// All lists the platforms' tags.
 func All() []Tag { return []Tag{NoAWS, NoGCP, NoVSphere} }
 
 // Given has the tags of this build. Only tests may change it.

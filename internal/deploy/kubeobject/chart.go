@@ -3,9 +3,10 @@ package kubeobject
 import (
 	"cmp"
 
-	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
+
+const releaseType = "kubernetes:helm.sh/v3:Release"
 
 // Chart is released under its own name.
 type Chart struct {
@@ -18,20 +19,24 @@ type Chart struct {
 }
 
 // Install declares the release as a child of the named component.
-func (c Chart) Install(ctx *pulumi.Context, component string, opts ...pulumi.ResourceOption) (*helm.Release, error) {
-	args := pluginDefaults()
-	args.Name, args.Chart, args.Version = pulumi.String(c.Name), pulumi.String(c.Name), pulumi.String(c.Version)
-	args.Namespace, args.CreateNamespace = pulumi.String(c.Namespace), pulumi.Bool(true)
-	args.MaxHistory, args.Timeout, args.Values = pulumi.Int(10), pulumi.Int(600), c.Values
-	args.RepositoryOpts = helm.RepositoryOptsArgs{
-		Repo: pulumi.String(cmp.Or(c.Mirror, c.Home)), CaFile: empty, CertFile: empty, KeyFile: empty, Username: empty, Password: empty,
+func (c Chart) Install(ctx *pulumi.Context, component string, opts ...pulumi.ResourceOption) (*Release, error) {
+	// helm.NewRelease would add an input that the plugin takes out again.
+	release := &Release{}
+	return release, ctx.RegisterResource(releaseType, component+"/"+c.Name, releaseArgs(c.inputs()), release, opts...)
+}
+
+func (c Chart) inputs() pulumi.Map {
+	inputs := pluginDefaults()
+	inputs["name"], inputs["chart"], inputs["version"] = pulumi.String(c.Name), pulumi.String(c.Name), pulumi.String(c.Version)
+	inputs["namespace"], inputs["createNamespace"] = pulumi.String(c.Namespace), pulumi.Bool(true)
+	inputs["maxHistory"], inputs["timeout"], inputs["values"] = pulumi.Int(10), pulumi.Int(600), c.Values
+	inputs["repositoryOpts"] = pulumi.Map{
+		"repo": pulumi.String(cmp.Or(c.Mirror, c.Home)), "caFile": empty, "certFile": empty, "keyFile": empty, "username": empty, "password": empty,
 	}
 	if c.Description != nil {
-		args.Description = c.Description.ToStringOutput()
+		inputs["description"] = c.Description.ToStringOutput()
 	}
-	// helm.NewRelease would add an input that the plugin takes out again.
-	release := &helm.Release{}
-	return release, ctx.RegisterResource("kubernetes:helm.sh/v3:Release", component+"/"+c.Name, args, release, opts...)
+	return inputs
 }
 
 const (
@@ -41,11 +46,11 @@ const (
 
 // pluginDefaults has what the plugin's Check adds to a release (pulumi-kubernetes, helm_release.go).
 // The preview of a new cluster cannot call Check, so without these its update would violate a saved plan.
-func pluginDefaults() *helm.ReleaseArgs {
-	return &helm.ReleaseArgs{
-		AllowNullValues: off, Atomic: off, CleanupOnFail: off, DependencyUpdate: off, Devel: off, DisableCRDHooks: off,
-		DisableOpenapiValidation: off, DisableWebhooks: off, ForceUpdate: off, Lint: off, RecreatePods: off,
-		RenderSubchartNotes: off, Replace: off, ResetValues: off, ReuseValues: off, SkipAwait: off, SkipCrds: off,
-		Verify: off, WaitForJobs: off, Description: empty, Keyring: empty, Postrender: empty,
+func pluginDefaults() pulumi.Map {
+	return pulumi.Map{
+		"allowNullValues": off, "atomic": off, "cleanupOnFail": off, "dependencyUpdate": off, "devel": off, "disableCRDHooks": off,
+		"disableOpenapiValidation": off, "disableWebhooks": off, "forceUpdate": off, "lint": off, "recreatePods": off,
+		"renderSubchartNotes": off, "replace": off, "resetValues": off, "reuseValues": off, "skipAwait": off, "skipCrds": off,
+		"verify": off, "waitForJobs": off, "description": empty, "keyring": empty, "postrender": empty,
 	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 func releaseOutputs(state step.State, component, chart string) map[string]any {
-	return state["kubernetes:helm.sh/v3:Release"][component+"/"+chart]
+	return state[releaseType][component+"/"+chart]
 }
 
 // ChartVersion is the version of a chart that a component last gave to Helm. It is empty if there is no such release.

@@ -1,0 +1,5 @@
+//go:build nohelmsdk
+
+package buildtag
+
+func init() { Given = append(Given, NoHelmSDK) }
