@@ -3,7 +3,9 @@ package change
 import (
 	"cmp"
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
@@ -84,7 +86,7 @@ func (t Table[T]) differing(at problem.Path, old, now reflect.Value) []problem.P
 		return paths
 	case isBlock(old.Type()) && !old.IsNil() && !now.IsNil():
 		return t.differing(at, old.Elem(), now.Elem())
-	case isEmpty(old) && isEmpty(now), plain.JSON(old.Interface()) == plain.JSON(now.Interface()):
+	case isEmpty(old) && isEmpty(now), reflect.DeepEqual(old.Interface(), now.Interface()), plain.JSON(old.Interface()) == plain.JSON(now.Interface()):
 		return nil
 	}
 	return []problem.Path{at}
@@ -137,8 +139,14 @@ type Field struct {
 	Key string
 }
 
-// Fields lists a struct's keys, those of embedded structs included.
+// knownFields has the result of Fields for each type.
+var knownFields sync.Map
+
+// Fields lists a struct's keys, those of embedded structs included. Its callers share the list, and must not change it.
 func Fields(of reflect.Type) []Field {
+	if known, found := knownFields.Load(of); found {
+		return known.([]Field)
+	}
 	var fields []Field
 	for _, field := range reflect.VisibleFields(of) {
 		key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -146,5 +154,7 @@ func Fields(of reflect.Type) []Field {
 			fields = append(fields, Field{field, key})
 		}
 	}
+	fields = slices.Clip(fields)
+	knownFields.Store(of, fields)
 	return fields
 }

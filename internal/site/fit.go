@@ -57,11 +57,15 @@ func (p Pool) FirstUnschedulable(tenants []PlacedPart) (PlacedPart, bool) {
 	}
 	nodes := slices.Repeat([]room{each}, min(most, pods, 10000))
 	bySize := func(a, b room) int { return cmp.Or(b.milliCPU-a.milliCPU, b.mib-a.mib) }
-	tenants = slices.Clone(tenants)
-	slices.SortStableFunc(tenants, func(a, b PlacedPart) int { return bySize(a.needs(), b.needs()) })
-	for _, tenant := range tenants {
+	order, sizes := make([]int, len(tenants)), make([]room, len(tenants))
+	for i, tenant := range tenants {
+		order[i], sizes[i] = i, tenant.needs()
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return bySize(sizes[a], sizes[b]) })
+	for _, next := range order {
 		slices.SortFunc(nodes, bySize)
-		needs, unplaced := tenant.needs(), min(tenant.Replicas(), len(nodes))
+		tenant := tenants[next]
+		needs, unplaced := sizes[next], min(tenant.Replicas(), len(nodes))
 		for i := 0; i < len(nodes) && unplaced > 0; i++ {
 			if nodes[i].holds(needs) {
 				nodes[i] = nodes[i].minus(needs)

@@ -4,6 +4,7 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/versions"
@@ -19,9 +20,10 @@ var (
 	minorVersion   = regexp.MustCompile(`^1\.[1-9]\d$`)
 	timeOfDay      = regexp.MustCompile(`^([01]\d|2[0-3]):[0-5]\d$`)
 	keyName        = regexp.MustCompile(`^projects/[a-z0-9-]+/locations/([a-z0-9-]+)/keyRings/[\w-]+/cryptoKeys/[\w-]+$`)
-	labelKey       = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\pN_-]{0,62}$`)
-	labelValue     = regexp.MustCompile(`^[\p{Ll}\p{Lo}\pN_-]{0,63}$`)
-	weekdays       = []string{"mon", "tue", "wed", "thu", "fri", "sat", "sun"}
+	// A counted repeat of these classes would take 10 ms to compile at each start, so isLabel counts.
+	labelKey   = regexp.MustCompile(`^[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\pN_-]*$`)
+	labelValue = regexp.MustCompile(`^[\p{Ll}\p{Lo}\pN_-]*$`)
+	weekdays   = []string{"mon", "tue", "wed", "thu", "fri", "sat", "sun"}
 )
 
 const (
@@ -194,17 +196,21 @@ func ValidateTags(at problem.Path, tags map[string]string, problems *problem.Lis
 	for _, key := range plain.Keys(tags) {
 		at, label := at.Key(key), strings.ToLower(key)
 		switch {
-		case !labelKey.MatchString(label):
+		case !isLabel(labelKey, label):
 			problems.Add(at, `cannot be the key of a Google Cloud label; use a letter, then at most 62 letters, digits, "-" and "_"`)
 		case strings.HasPrefix(label, "goog-"):
 			problems.Add(at, `the prefix "goog-" is Google's own; choose another key`)
 		case spelled[label] != "":
 			problems.Add(at, "is the same label as %q, because Google Cloud labels are in lower case; remove one", spelled[label])
-		case !labelValue.MatchString(strings.ToLower(tags[key])):
+		case !isLabel(labelValue, strings.ToLower(tags[key])):
 			problems.Add(at, `%q cannot be the value of a Google Cloud label; use at most 63 letters, digits, "-" and "_"`, tags[key])
 		}
 		spelled[label] = key
 	}
+}
+
+func isLabel(form *regexp.Regexp, text string) bool {
+	return form.MatchString(text) && utf8.RuneCountInString(text) <= 63
 }
 
 // ValidateManagedZone checks the name of a Cloud DNS zone.

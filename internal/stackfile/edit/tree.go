@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/shoal-iac/shoal/internal/base/credential"
 	"github.com/shoal-iac/shoal/internal/base/plain"
@@ -24,18 +23,6 @@ type (
 	// hidden is a credential. It is compared, and never shown.
 	hidden struct{ value any }
 )
-
-var knownFields sync.Map
-
-func fieldsOf(of reflect.Type) []change.Field {
-	fields, known := knownFields.Load(of)
-	if !known {
-		fields = change.Fields(of)
-		knownFields.Store(of, fields)
-	}
-	typed, _ := fields.([]change.Field)
-	return typed
-}
 
 // treeOfFile also knows that an adopted database keeps whatever it has of a switch that its file leaves out.
 func treeOfFile(file stackfile.File) any {
@@ -100,7 +87,7 @@ func treeOf(value reflect.Value) any {
 
 func blockOf(value reflect.Value) block {
 	entries := block{}
-	for _, field := range fieldsOf(value.Type()) {
+	for _, field := range change.Fields(value.Type()) {
 		item := value.FieldByIndex(field.Index)
 		held := reflect.Indirect(item)
 		isEmpty := item.IsZero() || (held.Kind() == reflect.Map || held.Kind() == reflect.Slice) && held.Len() == 0
