@@ -9,6 +9,23 @@ import (
 	"github.com/shoal-iac/shoal/internal/stackfile/place"
 )
 
+// FindProject gives the project file that Pulumi would use in a folder, or "" if there is none.
+func FindProject(dir string) string {
+	absolute, err := filepath.Abs(dir)
+	for err == nil {
+		for _, name := range []string{"Pulumi.json", projectFile, "Pulumi.yml"} {
+			if info, err := os.Stat(filepath.Join(absolute, name)); err == nil && !info.IsDir() {
+				return filepath.Join(absolute, name)
+			}
+		}
+		if absolute == filepath.Dir(absolute) {
+			break
+		}
+		absolute = filepath.Dir(absolute)
+	}
+	return ""
+}
+
 // Layout says where Pulumi keeps a project's stack files, and how their names end.
 type Layout struct{ Dir, Extension string }
 

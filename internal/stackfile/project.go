@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,23 +14,6 @@ import (
 
 // projectFile is how messages name Pulumi's project file.
 const projectFile = "Pulumi.yaml"
-
-// FindProject gives the project file that Pulumi would use in a folder, or "" if there is none.
-func FindProject(dir string) string {
-	absolute, err := filepath.Abs(dir)
-	for err == nil {
-		for _, name := range []string{"Pulumi.json", projectFile, "Pulumi.yml"} {
-			if info, err := os.Stat(filepath.Join(absolute, name)); err == nil && !info.IsDir() {
-				return filepath.Join(absolute, name)
-			}
-		}
-		if absolute == filepath.Dir(absolute) {
-			break
-		}
-		absolute = filepath.Dir(absolute)
-	}
-	return ""
-}
 
 // ParseProject reads the values that a project file gives to every stack, as Pulumi does.
 func ParseProject(content []byte) (Config, error) {

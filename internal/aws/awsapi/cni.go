@@ -66,9 +66,3 @@ func (c *Cloud) DeleteInterface(ctx context.Context, id string) error {
 	}
 	return nil
 }
-
-// isNotFound knows EC2's errors for an ID that does not exist, which have no types of their own.
-func isNotFound(err error) bool {
-	var refusal interface{ ErrorCode() string }
-	return errors.As(err, &refusal) && strings.HasSuffix(refusal.ErrorCode(), ".NotFound")
-}

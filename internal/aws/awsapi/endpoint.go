@@ -12,56 +12,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
-	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/shoal-iac/shoal/internal/base/wait"
 )
 
-const (
-	balancerTimeout = 15 * time.Minute
-	// EC2 shows a write only after a while.
-	permissionsTimeout, rejectTimeout = time.Minute, 5 * time.Minute
-)
-
-// BalancerAt gives the ARN of the network load balancer that has a host name.
-func (c *Cloud) BalancerAt(ctx context.Context, host string) (string, error) {
-	pages := elb.NewDescribeLoadBalancersPaginator(c.elb, &elb.DescribeLoadBalancersInput{})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return "", fmt.Errorf("listing load balancers: %w", err)
-		}
-		for _, one := range page.LoadBalancers {
-			if one.Type == elbtypes.LoadBalancerTypeEnumNetwork && strings.EqualFold(aws.ToString(one.DNSName), host) {
-				return aws.ToString(one.LoadBalancerArn), nil
-			}
-		}
-	}
-	return "", fmt.Errorf("the account has no network load balancer at %q", host)
-}
-
-// AwaitBalancer waits until a load balancer is active. Its Service has the address minutes before that.
-func (c *Cloud) AwaitBalancer(ctx context.Context, arn string, progress wait.Report) error {
-	return wait.Until(ctx, balancerTimeout, progress, func(ctx context.Context) error {
-		found, err := c.elb.DescribeLoadBalancers(ctx, &elb.DescribeLoadBalancersInput{LoadBalancerArns: []string{arn}})
-		if _, gone := errors.AsType[*elbtypes.LoadBalancerNotFoundException](err); gone {
-			return wait.Permanent(err)
-		} else if err != nil {
-			return err
-		}
-		for _, one := range found.LoadBalancers {
-			switch state := one.State; {
-			case state == nil, state.Code == elbtypes.LoadBalancerStateEnumProvisioning:
-			case state.Code == elbtypes.LoadBalancerStateEnumFailed:
-				return wait.Permanent(fmt.Errorf("the load balancer has failed: %s", aws.ToString(state.Reason)))
-			default:
-				return nil
-			}
-		}
-		return errors.New("AWS is setting up the load balancer")
-	})
-}
+// EC2 shows a write only after a while.
+const permissionsTimeout, rejectTimeout = time.Minute, 5 * time.Minute
 
 // Admit leaves an endpoint service with these principals and no other, and with no connection from another account.
 // Taking a permission away only stops new endpoints, so it comes first.
@@ -198,13 +154,4 @@ func (c *Cloud) Disconnect(ctx context.Context, service string, progress wait.Re
 		}
 		return fmt.Errorf("AWS is disconnecting %v", open)
 	})
-}
-
-// deniedForGood ends a wait that lacks a permission.
-func deniedForGood(err error) error {
-	var refusal interface{ ErrorCode() string }
-	if errors.As(err, &refusal) && refusal.ErrorCode() == "UnauthorizedOperation" {
-		return wait.Permanent(err)
-	}
-	return err
 }

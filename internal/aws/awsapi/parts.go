@@ -2,7 +2,6 @@ package awsapi
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -54,7 +53,7 @@ func (c *Cloud) readPartTags(ctx context.Context, survey Survey) error {
 		pages := ec2.NewDescribeTagsPaginator(c.ec2, &ec2.DescribeTagsInput{Filters: []ec2types.Filter{{Name: new("resource-id"), Values: ids}}})
 		for pages.HasMorePages() {
 			page, err := pages.NextPage(ctx)
-			if codeOfEC2(err) == "UnauthorizedOperation" {
+			if isDenied(err) {
 				return nil
 			} else if err != nil {
 				return err
@@ -72,18 +71,6 @@ func (c *Cloud) readPartTags(ctx context.Context, survey Survey) error {
 		}
 	}
 	return nil
-}
-
-// codeOfEC2 is empty for an error that is not an answer. EC2's errors have no types.
-func codeOfEC2(err error) string {
-	type coded interface {
-		error
-		ErrorCode() string
-	}
-	if answer, is := errors.AsType[coded](err); is {
-		return answer.ErrorCode()
-	}
-	return ""
 }
 
 // unwanted has the keys to take off parts, unless the pool has them now.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -33,4 +34,12 @@ func Connect(kubeconfig string) (*Client, error) {
 	}
 	custom, err := dynamic.NewForConfig(config)
 	return &Client{typed, custom, config}, err
+}
+
+// IgnoreGone drops the error for an object that does not exist.
+func IgnoreGone(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
 }

@@ -5,17 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
-
-// IgnoreGone drops the error for an object that does not exist.
-func IgnoreGone(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}
 
 // Ready reports whether a node takes pods.
 func Ready(node corev1.Node) bool {

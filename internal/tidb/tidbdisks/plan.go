@@ -10,15 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/base/names"
-	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/disks"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
@@ -26,8 +22,6 @@ import (
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbstate"
 )
-
-const classType = "kubernetes:storage.k8s.io/v1:StorageClass"
 
 // patience is how long a look may take that the run can do without.
 const patience = 15 * time.Second
@@ -66,16 +60,6 @@ type decisions struct {
 	Inherits bool `json:"inherits,omitempty"`
 }
 
-type tuning struct {
-	// Born is the kind in the name of the class, and Kind that of today's figures.
-	Born string `json:"born"`
-	Kind string `json:"kind"`
-	Key  string `json:"key,omitempty"`
-	// IOPS and Throughput are each nil until it has been edited.
-	IOPS       *int `json:"iops,omitempty"`
-	Throughput *int `json:"throughput,omitempty"`
-}
-
 // Plan is the work on one database's disks in this run.
 type Plan struct {
 	Cloud
@@ -87,25 +71,6 @@ type Plan struct {
 	// stored is nil if there is nothing to decide.
 	stored  pulumi.Resource
 	classes map[tidbspec.Role]string
-}
-
-// Kind stands for a kind of volume in the name of a new class, so that kept claims show when a database returns with
-// another.
-func Kind(storage tidbspec.Storage) string {
-	return names.Hash(storage.IOPS, storage.Throughput, storage.EncryptionKey)
-}
-
-// kindIn reads tidb.<database>.<part>.<kind>, which a platform may have added to.
-func kindIn(class string) string {
-	if fields := strings.Split(class, "."); len(fields) > 3 {
-		return fields[3]
-	}
-	return ""
-}
-
-// OwnClass reports whether Shoal makes a class of the cloud's disks for a part.
-func OwnClass(part tidbspec.Part) bool {
-	return part.NeedsClass() && part.Storage.Class == "" && !part.Storage.Local
 }
 
 // Decide plans for a database of the named cluster. spec has its defaults.
@@ -150,45 +115,6 @@ func (p *Plan) runs() bool {
 	return false
 }
 
-func (p *Plan) deployedClass(role tidbspec.Role) map[string]any {
-	return p.run.WholeState()[classType][p.name+"."+string(role)+"/class"]
-}
-
-// tune says what Shoal keeps of a part's speed, if its figures have ever been others.
-func (p *Plan) tune(part tidbspec.Part, before decisions, kept []disks.Claim) (_ tuning, tuned bool) {
-	if !OwnClass(part) {
-		return tuning{}, false
-	}
-	storage, class := part.Storage, p.deployedClass(part.Role)
-	now := tuning{Kind: Kind(storage), Key: storage.EncryptionKey}
-	last, known := before.Tuned[part.Role]
-	if !known && class == nil {
-		// The part may return to volumes that were modified, with the figures that they were made with or last had.
-		for _, claim := range kept {
-			born, had := kindIn(claim.Volume.Spec.StorageClassName), claim.Note().Kind
-			if claim.Part == string(part.Role) && had != "" && slices.Contains([]string{born, had}, now.Kind) {
-				now.Born, now.IOPS, now.Throughput = born, &storage.IOPS, &storage.Throughput
-				return now, true
-			}
-		}
-		return now, false
-	}
-	if !known {
-		last = tuning{Born: kindIn(step.TextAt(class, "metadata", "name")), Key: step.TextAt(class, "parameters", p.Driver.KeyParameter)}
-	}
-	edited := func(wanted int, earlier *int, parameter string) *int {
-		deployed, _ := strconv.Atoi(strings.TrimSuffix(step.TextAt(class, "parameters", parameter), "Mi")) // A missing one is zero.
-		if earlier == nil && class != nil && deployed == wanted {
-			return nil
-		}
-		return &wanted
-	}
-	now.Born, now.IOPS = last.Born, edited(storage.IOPS, last.IOPS, p.Driver.IOPSParameter)
-	now.Throughput = edited(storage.Throughput, last.Throughput, p.Driver.ThroughputParameter)
-	// Another key makes another class. That edit is refused once there are volumes.
-	return now, last.Key == now.Key && (now.IOPS != nil || now.Throughput != nil)
-}
-
 // keptClaims asks the cluster only while a part is new to the stack.
 func (p *Plan) keptClaims() []disks.Claim {
 	isNew := func(part tidbspec.Part) bool { return OwnClass(part) && p.deployedClass(part.Role) == nil }
@@ -208,71 +134,8 @@ func (p *Plan) keptClaims() []disks.Claim {
 	return claims
 }
 
-// own is the database's tags, with the mark.
-func (p *Plan) own() map[string]string {
-	own := p.Spell(p.spec.Tags)
-	if len(own) > 0 && p.Mark != "" {
-		own[p.Mark] = p.database
-	}
-	return own
-}
-
-func (p *Plan) decideTags(before decisions, kept []disks.Claim) {
-	withdrawn := slices.Concat(before.Withdrawn, plain.Keys(before.Tags))
-	if own := p.own(); len(own) > 0 || p.Untagged {
-		p.Tags, withdrawn = plain.Union(p.Spell(p.Stack), own), append(withdrawn, plain.Keys(p.Born)...)
-	}
-	for _, claim := range kept {
-		withdrawn = append(withdrawn, claim.Note().Tags...)
-	}
-	withdrawn = slices.DeleteFunc(withdrawn, func(key string) bool { _, wanted := p.Tags[key]; return wanted })
-	p.Withdrawn = slices.Compact(slices.Sorted(slices.Values(withdrawn)))
-}
-
-// Class is what a part's storage class takes from the plan.
-type Class struct {
-	// Kind goes into its name.
-	Kind string
-	// Tags are for the disks that it makes.
-	Tags map[string]string
-	// After is nil, or a step that the class must wait for.
-	After pulumi.Resource
-	// Retunes is nil, or tells the parameters whose edits the plan carries over to the disks that exist.
-	Retunes func(parameter string) bool
-}
-
-// Options adds the wait to a class's options.
-func (c Class) Options(opts []pulumi.ResourceOption) []pulumi.ResourceOption {
-	if c.After == nil {
-		return opts
-	}
-	return append(slices.Clone(opts), step.After(c.After))
-}
-
-// Class plans a part's storage class.
-func (p *Plan) Class(part tidbspec.Part) Class {
-	class := Class{Kind: Kind(part.Storage), Tags: p.own(), After: p.stored, Retunes: p.Driver.Retunes}
-	tuning, tuned := p.Tuned[part.Role]
-	if tuned {
-		class.Kind = tuning.Born
-	}
-	if p.Untagged {
-		class.Tags = p.Tags
-	}
-	return class
-}
-
-// Placed tells the plan the name that a part's class has got.
-func (p *Plan) Placed(role tidbspec.Role, class string) { p.classes[role] = class }
-
 // Idle reports whether the database needs no step.
 func (p *Plan) Idle() bool { return p.stored == nil }
-
-// tagsLate reports whether some of the stack's tags come from other resources, and are the plan's to set.
-func (p *Plan) tagsLate() bool {
-	_, plainly := p.AllStack.(pulumi.StringMap)
-	return p.Untagged && !plainly
-}
 
 // keeper connects to the cluster and the cloud, and lists the claims.
 func (p *Plan) keeper(ctx context.Context) (keeper disks.Keeper, err error) {

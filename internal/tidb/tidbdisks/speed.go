@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
+	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/kube/disks"
@@ -128,4 +132,49 @@ func (m modifying) apply(ctx context.Context, old *speeds) error {
 		return err
 	}
 	return keeper.Modify(ctx, changes, m.run.Progress(m.under))
+}
+
+type tuning struct {
+	// Born is the kind in the name of the class, and Kind that of today's figures.
+	Born string `json:"born"`
+	Kind string `json:"kind"`
+	Key  string `json:"key,omitempty"`
+	// IOPS and Throughput are each nil until it has been edited.
+	IOPS       *int `json:"iops,omitempty"`
+	Throughput *int `json:"throughput,omitempty"`
+}
+
+// tune says what Shoal keeps of a part's speed, if its figures have ever been others.
+func (p *Plan) tune(part tidbspec.Part, before decisions, kept []disks.Claim) (_ tuning, tuned bool) {
+	if !OwnClass(part) {
+		return tuning{}, false
+	}
+	storage, class := part.Storage, p.deployedClass(part.Role)
+	now := tuning{Kind: Kind(storage), Key: storage.EncryptionKey}
+	last, known := before.Tuned[part.Role]
+	if !known && class == nil {
+		// The part may return to volumes that were modified, with the figures that they were made with or last had.
+		for _, claim := range kept {
+			born, had := kindIn(claim.Volume.Spec.StorageClassName), claim.Note().Kind
+			if claim.Part == string(part.Role) && had != "" && slices.Contains([]string{born, had}, now.Kind) {
+				now.Born, now.IOPS, now.Throughput = born, &storage.IOPS, &storage.Throughput
+				return now, true
+			}
+		}
+		return now, false
+	}
+	if !known {
+		last = tuning{Born: kindIn(step.TextAt(class, "metadata", "name")), Key: step.TextAt(class, "parameters", p.Driver.KeyParameter)}
+	}
+	edited := func(wanted int, earlier *int, parameter string) *int {
+		deployed, _ := strconv.Atoi(strings.TrimSuffix(step.TextAt(class, "parameters", parameter), "Mi")) // A missing one is zero.
+		if earlier == nil && class != nil && deployed == wanted {
+			return nil
+		}
+		return &wanted
+	}
+	now.Born, now.IOPS = last.Born, edited(storage.IOPS, last.IOPS, p.Driver.IOPSParameter)
+	now.Throughput = edited(storage.Throughput, last.Throughput, p.Driver.ThroughputParameter)
+	// Another key makes another class. That edit is refused once there are volumes.
+	return now, last.Key == now.Key && (now.IOPS != nil || now.Throughput != nil)
 }

@@ -116,3 +116,30 @@ func (p *Plan) checkReach(ctx context.Context, at problem.Path) error {
 }
 
 func makesBucket(spec tidbspec.Cluster) bool { return spec.Backup != nil && spec.Backup.Bucket == "" }
+
+// own is the database's tags, with the mark.
+func (p *Plan) own() map[string]string {
+	own := p.Spell(p.spec.Tags)
+	if len(own) > 0 && p.Mark != "" {
+		own[p.Mark] = p.database
+	}
+	return own
+}
+
+func (p *Plan) decideTags(before decisions, kept []disks.Claim) {
+	withdrawn := slices.Concat(before.Withdrawn, plain.Keys(before.Tags))
+	if own := p.own(); len(own) > 0 || p.Untagged {
+		p.Tags, withdrawn = plain.Union(p.Spell(p.Stack), own), append(withdrawn, plain.Keys(p.Born)...)
+	}
+	for _, claim := range kept {
+		withdrawn = append(withdrawn, claim.Note().Tags...)
+	}
+	withdrawn = slices.DeleteFunc(withdrawn, func(key string) bool { _, wanted := p.Tags[key]; return wanted })
+	p.Withdrawn = slices.Compact(slices.Sorted(slices.Values(withdrawn)))
+}
+
+// tagsLate reports whether some of the stack's tags come from other resources, and are the plan's to set.
+func (p *Plan) tagsLate() bool {
+	_, plainly := p.AllStack.(pulumi.StringMap)
+	return p.Untagged && !plainly
+}
