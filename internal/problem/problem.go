@@ -34,6 +34,9 @@ func (p Path) Field(fields string) Path {
 // Index is the path of one item of a list.
 func (p Path) Index(i int) Path { return p + Path("["+strconv.Itoa(i)+"]") }
 
+// Parent cuts p at its last dot or bracket, even inside a quoted key. Repeated, it passes every path above p and ends at "".
+func (p Path) Parent() Path { return p[:max(0, strings.LastIndexAny(string(p), ".["))] }
+
 // Within reports whether p is outer or lies below it.
 func (p Path) Within(outer Path) bool {
 	rest, ok := strings.CutPrefix(string(p), string(outer))

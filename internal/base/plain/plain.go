@@ -82,3 +82,11 @@ func Union(all ...map[string]string) map[string]string {
 	}
 	return union
 }
+
+// Deref is the value behind a pointer, or the zero value for nil.
+func Deref[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}

@@ -1,8 +1,6 @@
 package diff
 
 import (
-	"strings"
-
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/stackfile/edit"
@@ -45,7 +43,7 @@ type causes struct{ at, within, rebuilding map[problem.Path]int }
 
 func (c causes) add(row edit.Row, place int) {
 	c.at[row.Path] = place
-	for path := row.Path; path != ""; path = parent(path) {
+	for path := row.Path; path != ""; path = path.Parent() {
 		c.within[path] = place
 		if row.Impact == change.Replace || row.Impact == change.Refused {
 			c.rebuilding[path] = place
@@ -56,7 +54,7 @@ func (c causes) add(row edit.Row, place int) {
 // of finds the row for the nodes or volumes at a path: the nearest one that is around them or at one of the keys.
 // A site that is rebuilt has its row in the platform's block.
 func (c causes) of(path problem.Path, keys []string) int {
-	for outer := path; outer != ""; outer = parent(outer) {
+	for outer := path; outer != ""; outer = outer.Parent() {
 		if row, found := c.at[outer]; found {
 			return row
 		}
@@ -66,14 +64,10 @@ func (c causes) of(path problem.Path, keys []string) int {
 			}
 		}
 	}
-	for outer := path; outer != ""; outer = parent(outer) {
+	for outer := path; outer != ""; outer = outer.Parent() {
 		if row, found := c.rebuilding[outer]; found {
 			return row
 		}
 	}
 	return 0
-}
-
-func parent(path problem.Path) problem.Path {
-	return path[:max(0, strings.LastIndexAny(string(path), ".["))]
 }

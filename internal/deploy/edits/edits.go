@@ -76,7 +76,7 @@ func Review[T any](ctx *pulumi.Context, subject Subject[T]) (*Guard[T], error) {
 		if one.Impact == change.Refused {
 			problems.Add(one.Path, "%s", one.Reason)
 		} else if needsAllowance(one.Verdict) && !rules.allows(owner, one.Impact) {
-			problems.Add(one.Path, "%s; %s", one.Reason, howToAllow(owner, one.Impact))
+			problems.Add(one.Path, "%s; %s", one.Reason, HowToAllow(owner, one.Impact))
 		}
 	}
 	step.Tell(ctx, eventOf(subject.Name, changes, problems))

@@ -51,23 +51,13 @@ func Allow(run *step.Run, name string, action change.Impact) {
 	policyOf(run).allowances.Store(allowance{name, action}, true)
 }
 
-// Released reports whether the program has allowed a database to leave it and keep running.
-func Released(run *step.Run, name string) bool {
-	_, allowed := policyOf(run).allowances.Load(allowance{name, change.Release})
+func (p *policy) has(name string, action change.Impact) bool {
+	_, allowed := p.allowances.Load(allowance{name, action})
 	return allowed
 }
 
 func (p *policy) allows(name string, action change.Impact) bool {
-	_, allowed := p.allowances.Load(allowance{name, action})
-	return allowed || !p.strict.Load()
-}
-
-func howToAllow(name string, action change.Impact) string {
-	constant := "Replace"
-	if action == change.Delete {
-		constant = "Delete"
-	}
-	return fmt.Sprintf("if you mean it, call components.Allow(ctx, %q, components.%s) at the start of the program", name, constant)
+	return p.has(name, action) || !p.strict.Load()
 }
 
 // refuseRemovals finds the stored specs that no component has kept in this run.
@@ -79,7 +69,7 @@ func (p *policy) refuseRemovals(run *step.Run) error {
 		}
 		last, err := step.LastInput[kept[json.RawMessage]](run.State, name)
 		if err == nil && last.Removal != "" && !p.allows(last.Name, change.Delete) && !Released(run, last.Name) {
-			err = fmt.Errorf("removing %s %q is refused: %s; %s", last.Token, last.Name, last.Removal, howToAllow(last.Name, change.Delete))
+			err = fmt.Errorf("removing %s %q is refused: %s; %s", last.Token, last.Name, last.Removal, HowToAllow(last.Name, change.Delete))
 		}
 		errs = append(errs, err)
 	}

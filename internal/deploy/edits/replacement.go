@@ -70,13 +70,12 @@ func (p *policy) refusal(name, component string) error {
 
 // refusalBy wants an allowance also of a program that does not require them, since nothing has warned its user.
 func (p *policy) refusalBy(entry Entry, name, component string) error {
-	_, allowed := p.allowances.Load(allowance{component, change.Replace})
-	if _, announced := p.announced.Load(name); announced || allowed || entry.Listed {
+	if _, announced := p.announced.Load(name); announced || p.has(component, change.Replace) || entry.Listed {
 		return nil
 	}
 	const unasked = "Pulumi would replace %s, although no edit calls for that; `pulumi preview --diff` shows the cause; %s"
 	if entry.Path == "" {
-		return fmt.Errorf(unasked, name, howToAllow(component, change.Replace))
+		return fmt.Errorf(unasked, name, HowToAllow(component, change.Replace))
 	}
 	return fmt.Errorf("%s: "+unasked, entry.Path, name, fmt.Sprintf("if you mean it, add {path: %s, action: replace} to shoal:allow", entry.Path))
 }

@@ -5,7 +5,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -67,7 +66,7 @@ func (s Survey) Version(c Controller) string {
 		}
 	}
 	for _, pod := range s.pods {
-		if c.released(pod.ObjectMeta) && pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, isReady) {
+		if c.released(pod.ObjectMeta) && pod.DeletionTimestamp == nil && kubeapi.PodReady(pod) {
 			count(pod.Spec)
 		}
 	}
@@ -81,16 +80,11 @@ func (s Survey) Version(c Controller) string {
 
 var imageVersion = regexp.MustCompile(`:(v\d+\.\d+\.\d+)[^/]*$`)
 
-func isReady(condition corev1.PodCondition) bool {
-	return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-}
-
 func (c Controller) released(object metav1.ObjectMeta) bool {
 	return object.Namespace == c.Namespace && object.Labels[chartLabel] == c.Chart && object.Labels[releaseLabel] == c.Chart
 }
 
 func (c Controller) runsIn(container corev1.Container) bool {
-	name, _, _ := strings.Cut(path.Base(container.Image), "@")
-	name, _, _ = strings.Cut(name, ":")
-	return name == c.image
+	name, _ := versions.SplitImage(container.Image)
+	return path.Base(name) == c.image
 }

@@ -30,7 +30,7 @@ func short(text string) string {
 func rows(described Edit) string {
 	var lines []string
 	for _, row := range described.Rows {
-		lines = append(lines, fmt.Sprintf("%s %s = %s", row.Impact, row.Path, row.Brief()))
+		lines = append(lines, fmt.Sprintf("%s %s = %s", row.Impact, row.Path, strings.Join(row.Lines(), "; ")))
 	}
 	return short(strings.Join(lines, "\n"))
 }
@@ -48,7 +48,7 @@ func TestValues(t *testing.T) {
 		{"absent is not zero", "tidb.config={a: 0, b: ''}", "tidb.config={c: false}", `rolling orders.tidb.config = a: 0 → (unset); b: "" → (unset); c: (unset) → false`},
 		{"a number is not text", "tidb.config={a: 1}", "tidb.config={a: '1'}", `rolling orders.tidb.config = a: 1 → "1"`},
 		{"nested config", "tidb.config={log: {level: info, format: json}}", "tidb.config.log.level=warn", "rolling orders.tidb.config = log.level: info → warn"},
-		{"many entries", "", "tidb.config={a: 1, b: 1, c: 1, d: 1, e: 1}", "rolling orders.tidb.config = a: (unset) → 1; b: (unset) → 1; c: (unset) → 1; and 2 more"},
+		{"many entries", "", "tidb.config={a: 1, b: 1, c: 1, d: 1, e: 1}", "rolling orders.tidb.config = a: (unset) → 1; b: (unset) → 1; c: (unset) → 1; d: (unset) → 1; e: (unset) → 1"},
 		{"a key with dots", "", "~nodePools.apps.labels={example.com/a: b}", `in-place apps.labels = ["example.com/a"]: (unset) → b`},
 		{"a short list", "allowedCidrs=[10.0.0.0/16]", "allowedCidrs=[10.0.0.0/16, 10.1.0.0/16]", "in-place orders.allowedCidrs = [10.0.0.0/16] → [10.0.0.0/16, 10.1.0.0/16]"},
 		{"a long list", "allowedCidrs=[" + stacktest.Numbered(9, "10.%d.0.0/16") + "]", "allowedCidrs=[10.99.0.0/16, " + stacktest.Numbered(8, "10.%d.0.0/16") + "]",

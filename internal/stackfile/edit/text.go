@@ -16,8 +16,8 @@ import (
 const (
 	// maxValue is the most characters of one value in a line.
 	maxValue = 80
-	// maxBrief is the most entries in a row's one line.
-	maxBrief = 3
+	// maxItems is the most items that a remark names as taken out of a list, or as put in.
+	maxItems = 6
 
 	unset = "(unset)"
 )
@@ -40,22 +40,13 @@ func (r Row) Lines() []string {
 	return lines
 }
 
-// Brief is the first few of Lines as one. It is empty if the row has no values.
-func (r Row) Brief() string {
-	lines := r.Lines()
-	if len(lines) > maxBrief+1 {
-		lines = append(lines[:maxBrief], fmt.Sprintf("and %d more", len(lines)-maxBrief))
-	}
-	return strings.Join(lines, "; ")
-}
-
 func isNull(value json.RawMessage) bool { return len(value) == 0 || string(value) == "null" }
 
 // Key is a value's path without the keys that it shares with the row's. It is empty for the row's own value.
 func (r Row) Key(value Value) string {
 	path, row := value.Path, r.Path
 	for !path.Within(row) && row != "" {
-		row = row[:max(0, strings.LastIndexAny(string(row), ".["))]
+		row = row.Parent()
 	}
 	return strings.TrimPrefix(string(path[len(row):]), ".")
 }
@@ -111,7 +102,7 @@ func listed(old, now []any) string {
 			return ""
 		}
 		var texts []string
-		for _, i := range places[:min(len(places), 2*maxBrief)] {
+		for _, i := range places[:min(len(places), maxItems)] {
 			texts = append(texts, cut(inline(items[i]), 0))
 		}
 		if more := len(places) - len(texts); more > 0 {

@@ -85,7 +85,7 @@ func (o Origins) OfBlock(at problem.Path) (Origin, bool) {
 
 // around finds the innermost inherited value that holds the path.
 func (o Origins) around(at problem.Path) (Origin, problem.Path) {
-	for ; at != ""; at = at[:max(0, strings.LastIndexAny(string(at), ".["))] {
+	for ; at != ""; at = at.Parent() {
 		if origin, inherited := o[at]; inherited {
 			return origin, at
 		}

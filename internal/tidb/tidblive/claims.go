@@ -11,7 +11,6 @@ import (
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/kube/disks"
-	"github.com/shoal-iac/shoal/internal/kube/tidbapi"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
@@ -37,7 +36,7 @@ func (d Database) Claims(ctx context.Context) ([]disks.Claim, error) {
 			continue
 		}
 		one := disks.Claim{Name: claim.Name, Part: where.component, Slot: where.volume, Ordinal: where.ordinal, Volume: volumes.Items[bound]}
-		_, one.Retired = claim.Annotations[tidbapi.RetiredAnnotation]
+		one.Retired = isRetired(claim)
 		if _, main := templates[where.component]; main && where.volume == "" {
 			one.Slot = disks.Main
 		}

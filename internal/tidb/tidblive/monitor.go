@@ -3,7 +3,6 @@ package tidblive
 import (
 	"context"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +45,7 @@ func (d Database) RememberMonitor(ctx context.Context) error {
 	marks := map[string]string{}
 	for _, container := range pod.Spec.Containers {
 		name, mark := container.Name, writerMark(container.Name)
-		if tag := tagOf(container.Image); (name == prometheus || name == grafana) && hasStarted(*pod, name) && versions.Older(claim.Annotations[mark], tag) {
+		if _, tag := versions.SplitImage(container.Image); (name == prometheus || name == grafana) && hasStarted(*pod, name) && versions.Older(claim.Annotations[mark], tag) {
 			marks[mark] = tag
 		}
 	}
@@ -56,18 +55,6 @@ func (d Database) RememberMonitor(ctx context.Context) error {
 	patch := plain.JSON(map[string]any{"metadata": map[string]any{"annotations": marks}})
 	_, err = claims.Patch(ctx, claim.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	return err
-}
-
-func tagOf(image string) string {
-	name, _, _ := strings.Cut(image[strings.LastIndex(image, "/")+1:], "@")
-	_, tag, _ := strings.Cut(name, ":")
-	return tag
-}
-
-func hasStarted(pod corev1.Pod, container string) bool {
-	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
-		return status.Name == container && (status.State.Waiting == nil || status.LastTerminationState.Terminated != nil)
-	})
 }
 
 // CheckMonitor refuses a Prometheus or Grafana that is older than one that has used the monitor's volume.

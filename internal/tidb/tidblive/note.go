@@ -25,7 +25,7 @@ const (
 type note struct {
 	tidbobject.Goal
 	// Configs has the settings that count only at a first start, among others. A component that it lacks is unknown:
-	// the first release noted none, and later ones at first noted only those with volumes.
+	// an older note may have none, or only those with volumes.
 	Configs map[tidbspec.Role]map[string]any `json:"configs,omitempty"`
 }
 

@@ -41,8 +41,12 @@ func started(pod corev1.Pod) (image string, hasRun bool) {
 	if i < 0 {
 		return "", false
 	}
-	return pod.Spec.Containers[i].Image, slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
-		return status.Name == main && (status.State.Waiting == nil || status.LastTerminationState.Terminated != nil)
+	return pod.Spec.Containers[i].Image, hasStarted(pod, main)
+}
+
+func hasStarted(pod corev1.Pod, container string) bool {
+	return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
+		return status.Name == container && (status.State.Waiting == nil || status.LastTerminationState.Terminated != nil)
 	})
 }
 

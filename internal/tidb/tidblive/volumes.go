@@ -84,7 +84,7 @@ func claimedDisk(who slot, claim corev1.PersistentVolumeClaim) disk {
 	if class := claim.Spec.StorageClassName; class != nil {
 		found.class = *class
 	}
-	_, found.retired = claim.Annotations[tidbapi.RetiredAnnotation]
+	found.retired = isRetired(claim)
 	return found
 }
 

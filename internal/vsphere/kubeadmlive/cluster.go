@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/kube/kubeapi"
 	"github.com/shoal-iac/shoal/internal/vsphere/kubeadm"
@@ -84,10 +85,8 @@ func (c Cluster) serving(ctx context.Context, program, node string) error {
 	if err != nil {
 		return err
 	}
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
-			return nil
-		}
+	if kubeapi.PodReady(*pod) {
+		return nil
 	}
 	return fmt.Errorf("%s on %s is not ready", program, node)
 }
@@ -157,7 +156,7 @@ func (c Cluster) UpgradeProxy(ctx context.Context, release string) error {
 	if strings.HasSuffix(*image, ":"+release) {
 		return nil
 	}
-	untagged, _ := splitImage(*image)
+	untagged, _ := versions.SplitImage(*image)
 	*image = untagged + ":" + release
 	_, err = c.AppsV1().DaemonSets(system).Update(ctx, proxy, metav1.UpdateOptions{})
 	return err

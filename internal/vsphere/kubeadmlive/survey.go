@@ -44,7 +44,7 @@ func (s *Survey) readMinors(ctx context.Context, c Cluster) error {
 	}
 	var minors []int
 	for _, pod := range servers.Items {
-		if _, tag := splitImage(pod.Spec.Containers[0].Image); versions.Minor(tag) > 0 {
+		if _, tag := versions.SplitImage(pod.Spec.Containers[0].Image); versions.Minor(tag) > 0 {
 			minors = append(minors, versions.Minor(tag))
 		}
 	}
@@ -66,15 +66,6 @@ func (s *Survey) readRanges(ctx context.Context, c Cluster) error {
 	_ = yaml.Unmarshal([]byte(stored.Data[configKey]), &config) // SetRelease says how to mend one that cannot be read.
 	s.PodCIDR, s.ServiceCIDR = config.Networking.PodSubnet, config.Networking.ServiceSubnet
 	return nil
-}
-
-// splitImage gives an image's name and its tag, without any digest.
-func splitImage(image string) (name, tag string) {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon], image[colon+1:]
-	}
-	return image, ""
 }
 
 // IsStranger reports whether the Node of that name is another machine's. uuid is that of Shoal's VM
