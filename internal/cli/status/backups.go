@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/kube/tidbapi"
 )
 
@@ -59,7 +60,7 @@ func (c cluster) checkBackups(ctx context.Context, subject string, at home, spec
 	if declared.Log {
 		rows = append(rows, checkLog(subject, log, now))
 	}
-	for _, name := range declared.SnapshotNames() {
+	for _, name := range plain.Deref(declared.Snapshots) {
 		rows = append(rows, checkNamed(subject, at.name, name, backups))
 	}
 	return rows

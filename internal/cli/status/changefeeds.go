@@ -14,21 +14,20 @@ import (
 
 // checkChangefeeds asks the TiCDC of each database that declares a changefeed.
 func checkChangefeeds(ctx context.Context, kubeconfig string, declared map[string]tidbspec.Cluster) []Row {
-	var rows []Row
-	for _, name := range plain.Keys(declared) {
-		if len(declared[name].Changefeeds) == 0 {
-			continue
+	return eachDatabase(declared, func(name string, spec tidbspec.Cluster) (rows []Row) {
+		if len(spec.Changefeeds) == 0 {
+			return rows
 		}
 		subject := "database " + name
-		found, err := askTiCDC(ctx, kubeconfig, subject, homeOf(name, declared[name]), declared[name].Changefeeds)
+		found, err := askTiCDC(ctx, kubeconfig, subject, homeOf(name, spec), spec.Changefeeds)
 		switch rows = append(rows, found...); {
 		case errors.Is(err, changefeed.ErrNoTiCDC):
 			rows = append(rows, compared(subject, "changefeeds", "running", "no TiCDC", false))
 		case err != nil:
 			rows = append(rows, unknown(subject, "changefeeds", err))
 		}
-	}
-	return rows
+		return rows
+	})
 }
 
 func askTiCDC(ctx context.Context, kubeconfig, subject string, at home, declared map[string]tidbspec.Changefeed) ([]Row, error) {

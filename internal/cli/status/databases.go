@@ -10,7 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/base/plain"
+	"github.com/shoal-iac/shoal/internal/base/versions"
 	"github.com/shoal-iac/shoal/internal/kube/tidbapi"
 )
 
@@ -57,14 +57,12 @@ func (c cluster) checkDatabases(ctx context.Context, declared map[string]tidbspe
 	for _, one := range running {
 		live[home{one.Metadata.Namespace, one.Metadata.Name}] = one
 	}
-	var rows []Row
-	for _, name := range plain.Keys(declared) {
-		subject, at := "database "+name, homeOf(name, declared[name])
+	rows := eachDatabase(declared, func(name string, spec tidbspec.Cluster) (rows []Row) {
+		subject, at := "database "+name, homeOf(name, spec)
 		one, exists := live[at]
-		delete(live, at)
 		if !exists {
 			rows = append(rows, compared(subject, "cluster", "ready", "absent", false))
-			continue
+			return rows
 		}
 		state := "ready"
 		ready, why := one.Is("Ready")
@@ -75,9 +73,13 @@ func (c cluster) checkDatabases(ctx context.Context, declared map[string]tidbspe
 		if halts := one.Spec.InForce(); len(halts) > 0 {
 			rows = append(rows, compared(subject, "operator", "in charge", "held back by "+strings.Join(halts, ", "), false))
 		}
-		rows = append(rows, c.checkParts(ctx, subject, at, declared[name])...)
-		rows = append(rows, c.checkBackups(ctx, subject, at, declared[name])...)
-		rows = append(rows, c.checkPruning(ctx, subject, at, declared[name])...)
+		rows = append(rows, c.checkParts(ctx, subject, at, spec)...)
+		rows = append(rows, c.checkBackups(ctx, subject, at, spec)...)
+		rows = append(rows, c.checkPruning(ctx, subject, at, spec)...)
+		return rows
+	})
+	for name, spec := range declared {
+		delete(live, homeOf(name, spec))
 	}
 	for _, one := range running {
 		name := one.Metadata.Name
@@ -136,7 +138,7 @@ func (s statefulSet) version(component string) string {
 	tag := ""
 	for _, container := range s.Spec.Template.Spec.Containers {
 		if container.Name == component {
-			tag = container.Image[strings.LastIndex(container.Image, ":")+1:]
+			_, tag = versions.SplitImage(container.Image)
 		}
 	}
 	return cmp.Or(tag, "no version")

@@ -42,7 +42,7 @@ func TestADatabaseIsComparedWithItsPods(t *testing.T) {
 		"half-way rolled":  {tikv: "status: {updatedReplicas: 1}", fault: "DIFFERS | tikv | 3 ready, v8.5.7 | 3 ready, v8.5.7, 2 yet to restart"},
 		"too few replicas": {edit: "tidb.replicas=3", fault: "DIFFERS | tidb | 3 ready, v8.5.7 | 2 ready, v8.5.7"},
 		"upgraded by hand": {
-			tikv:  `spec: {template: {spec: {containers: [{name: tikv, image: "tikv:v8.5.8"}]}}}`,
+			tikv:  `spec: {template: {spec: {containers: [{name: tikv, image: "tikv:v8.5.8@sha256:0a1b"}]}}}`,
 			fault: "DIFFERS | tikv | 3 ready, v8.5.7 | 3 ready, v8.5.8",
 		},
 		"a part is missing":  {edit: "ticdc={pool: data, replicas: 1}", fault: "DIFFERS | ticdc | 1 ready, v8.5.7 | 0 ready, no version"},

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/shoal-iac/shoal/components/nodespec"
@@ -22,25 +21,17 @@ type answer struct {
 
 // askKubelets leaves out the nodes that are not ready, which the count has already reported.
 func (c cluster) askKubelets(ctx context.Context, nodes []node) map[string]*answer {
-	answers, slots := map[string]*answer{}, make(chan struct{}, 16)
-	var asking sync.WaitGroup
-	for _, one := range nodes {
-		if !one.ready() {
-			continue
+	ready := slices.DeleteFunc(slices.Clone(nodes), func(one node) bool { return !one.ready() })
+	answers := map[string]*answer{}
+	for i, given := range together(ready, func(one node) *answer {
+		page, err := get[answer](ctx, c, "/api/v1/nodes/"+one.Metadata.Name+"/proxy/configz")
+		if err == nil && page.KubeletConfig == nil {
+			err = errors.New("its /configz has no settings")
 		}
-		own := &answer{}
-		answers[one.Metadata.Name] = own
-		slots <- struct{}{}
-		asking.Go(func() {
-			defer func() { <-slots }()
-			page, err := get[answer](ctx, c, "/api/v1/nodes/"+one.Metadata.Name+"/proxy/configz")
-			if err == nil && page.KubeletConfig == nil {
-				err = errors.New("its /configz has no settings")
-			}
-			*own = answer{page.KubeletConfig, err}
-		})
+		return &answer{page.KubeletConfig, err}
+	}) {
+		answers[ready[i].Metadata.Name] = given
 	}
-	asking.Wait()
 	return answers
 }
 

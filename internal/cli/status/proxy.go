@@ -8,7 +8,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
-	"github.com/shoal-iac/shoal/internal/base/plain"
 )
 
 type service struct {
@@ -21,12 +20,11 @@ type service struct {
 // checkProxies finds a TiProxy that the operator has put on the nodes' ports again.
 func (c cluster) checkProxies(ctx context.Context, declared map[string]tidbspec.Cluster) []Row {
 	const check, closed = "tiproxy.nodePorts", "closed"
-	var rows []Row
-	for _, name := range plain.Keys(declared) {
-		if declared[name].TiProxy == nil || declared[name].Adopt != nil { // An adopted database keeps its Services as they are.
-			continue
+	return eachDatabase(declared, func(name string, spec tidbspec.Cluster) (rows []Row) {
+		if spec.TiProxy == nil || spec.Adopt != nil { // An adopted database keeps its Services as they are.
+			return rows
 		}
-		subject, at := "database "+name, homeOf(name, declared[name])
+		subject, at := "database "+name, homeOf(name, spec)
 		switch live, err := get[service](ctx, c, "/api/v1/namespaces/"+at.namespace+"/services/"+at.name+"-tiproxy"); {
 		case apierrors.IsNotFound(err): // Another row says that TiProxy does not run.
 		case err != nil:
@@ -36,8 +34,8 @@ func (c cluster) checkProxies(ctx context.Context, declared map[string]tidbspec.
 		default:
 			rows = append(rows, compared(subject, check, closed, "open outside allowedCidrs, as "+live.String()+"; run `pulumi up`", false))
 		}
-	}
-	return rows
+		return rows
+	})
 }
 
 func (s service) String() string {

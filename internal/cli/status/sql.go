@@ -24,9 +24,8 @@ type Login struct {
 
 // CheckSQL logs in to each database that has sql, and only reads. logins is the site's part of tidbCredentials.
 func CheckSQL(ctx context.Context, site stackfile.Site, kubeconfig string, logins map[string]Login) []Row {
-	var rows []Row
-	for _, name := range plain.Keys(site.TidbClusters) {
-		spec, subject := site.TidbClusters[name], "database "+name
+	return eachDatabase(site.TidbClusters, func(name string, spec tidbspec.Cluster) (rows []Row) {
+		subject := "database " + name
 		root, deployed := logins[name]
 		for _, user := range plain.Keys(root.Users) {
 			if spec.SQL == nil || !hasKey(spec.SQL.Users, user) {
@@ -34,19 +33,19 @@ func CheckSQL(ctx context.Context, site stackfile.Site, kubeconfig string, login
 			}
 		}
 		if spec.SQL == nil {
-			continue
+			return rows
 		}
 		if !deployed {
 			rows = append(rows, compared(subject, "sql", "in place", "not deployed", false))
-			continue
+			return rows
 		}
 		rows = append(rows, checkRotations(subject, *spec.SQL, root)...)
 		found, err := checkContents(ctx, subject, kubeconfig, homeOf(name, spec), goalOf(*spec.SQL, root))
 		if rows = append(rows, found...); err != nil {
 			rows = append(rows, unknown(subject, "sql", err))
 		}
-	}
-	return rows
+		return rows
+	})
 }
 
 func hasKey[V any](all map[string]V, key string) bool {
