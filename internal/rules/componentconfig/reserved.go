@@ -48,7 +48,7 @@ func hasClientTLS(f File) bool { return f.ClientTLS }
 // variable is for a key that TiDB imported once, in an upgrade from a version older than any that Shoal runs.
 // removedConfig in TiDB's pkg/config lists them.
 func variable(name string, keys ...string) reservation {
-	return reservation{keys: anyValue(keys...), why: "would be ignored, because TiDB has made it a system variable; remove it, and run SET GLOBAL " + name + " in SQL"}
+	return reservation{keys: anyValue(keys...), why: "would be ignored, because TiDB has made it a system variable; remove it, and set sql.variables." + name}
 }
 
 var reserved = map[string][]reservation{
