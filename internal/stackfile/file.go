@@ -19,9 +19,8 @@ import (
 
 // File holds the keys of a stack file that start with "shoal:".
 type File struct {
-	// Tags are put on AWS resources, including Auto Scaling groups, instances and load balancers. Launch templates and
-	// EBS volumes do not get them. On AWS you can have 40. On GKE they become labels, and on vSphere they go into each
-	// VM's notes.
+	// Tags are put on AWS resources, including Auto Scaling groups, instances, volumes and load balancers. On AWS you
+	// can have 40. On GKE they become labels, and on vSphere they go into each VM's notes.
 	Tags map[string]string `json:"tags,omitempty"`
 	// Protect sets Pulumi's protect flag on clusters and their keys, and on databases and their credentials.
 	Protect bool `json:"protect,omitempty"`
