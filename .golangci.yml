@@ -215,6 +215,7 @@ linters:
             - github.com/shoal-iac/shoal/internal/site/adoption
             - github.com/shoal-iac/shoal/internal/site/backups
             - github.com/shoal-iac/shoal/internal/site/hosttuning
+            - github.com/shoal-iac/shoal/internal/site/sorting
             - github.com/shoal-iac/shoal/internal/tidb
             - k8s.io
             - sigs.k8s.io/yaml

@@ -14,6 +14,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/kube/tidbapi"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/rules/databaseform"
+	"github.com/shoal-iac/shoal/internal/tidb/alerting"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
@@ -82,7 +83,7 @@ func needsOf(database tidb.TidbClusterArgs) needs {
 	if !n.Adopted {
 		n.Pods = []pods{{Component: "discovery", Replicas: 1}} // Like the operator, it tolerates no taint.
 	}
-	if spec.HasAlerts() {
+	if alerting.Wanted(spec) {
 		n.Pods = append(n.Pods, pods{Component: "exporter", Replicas: 1}) // It tolerates no taint either.
 	}
 	for _, part := range spec.Parts() {

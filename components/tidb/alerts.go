@@ -32,7 +32,7 @@ func (c *TidbCluster) identity() alerting.Identity {
 }
 
 func (c *TidbCluster) validateAlerts(problems *problem.List) {
-	if c.doc.HasAlerts() {
+	if alerting.Wanted(c.doc.Cluster) {
 		problems.Match("Site", c.siteName(), plainLabel, "a label for alerts", "west")
 	}
 	wanted := map[string]bool{}
@@ -83,7 +83,7 @@ func (c *TidbCluster) prepareMonitor() ([]pulumi.Resource, error) {
 
 // alert declares the exporter, and the objects for a Prometheus Operator.
 func (c *TidbCluster) alert() error {
-	if !c.doc.HasAlerts() {
+	if !alerting.Wanted(c.doc.Cluster) {
 		return nil
 	}
 	access, err := c.declareAll(asArgs(c.doc.ExporterAccess()))

@@ -153,7 +153,7 @@ func (c *TidbCluster) keepChangefeed(name string, revision pulumi.IntOutput, opt
 				return err
 			}
 			edit.NewLogin = wanted.Credentials != "" && (old == nil || old.Revision != now.Revision)
-			return c.withTiCDC(ctx, name, c.feedTimeout(), edit.Advance)
+			return c.withTiCDC(ctx, name, c.readyTimeout(), edit.Advance)
 		},
 	}, opts...)
 }
@@ -173,11 +173,6 @@ func (c *TidbCluster) wantedFeed(name string) changefeed.Wanted {
 
 func (c *TidbCluster) feedPath(name string) problem.Path {
 	return tidbstate.PathOf(c.run, c.name).Field("changefeeds").Key(name)
-}
-
-func (c *TidbCluster) feedTimeout() time.Duration {
-	timeout, _ := time.ParseDuration(c.doc.ReadyTimeout) // Validation has parsed it.
-	return timeout
 }
 
 // feedHasDrifted is false if TiCDC cannot be asked, so that an update which changes nothing still passes.
@@ -221,7 +216,7 @@ func (c *TidbCluster) lookAtFeed(ctx context.Context, name string) (*changefeed.
 // checkChangefeed judges a running feed. An update waits until TiCDC answers, and a preview only warns if it does not.
 func (c *TidbCluster) checkChangefeed(ctx context.Context, name string, judge func(context.Context, *changefeed.Client, *changefeed.Feed) error) error {
 	if !c.run.DryRun() {
-		return c.withTiCDC(ctx, name, c.feedTimeout(), func(ctx context.Context, client *changefeed.Client) error {
+		return c.withTiCDC(ctx, name, c.readyTimeout(), func(ctx context.Context, client *changefeed.Client) error {
 			live, err := client.Get(ctx, name)
 			if err != nil {
 				return err
@@ -281,7 +276,7 @@ func (c *TidbCluster) removeChangefeed(args *pulumi.ResourceHookArgs) error {
 	if _, err := c.connectToTiCDC(c.run.Lifetime()); errors.Is(err, changefeed.ErrNoTiCDC) {
 		return nil
 	}
-	return c.withTiCDC(c.run.Lifetime(), name, min(feedRemovalTimeout, c.feedTimeout()), func(ctx context.Context, client *changefeed.Client) error {
+	return c.withTiCDC(c.run.Lifetime(), name, min(feedRemovalTimeout, c.readyTimeout()), func(ctx context.Context, client *changefeed.Client) error {
 		return client.Remove(ctx, name)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/deploy/publish"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
 	"github.com/shoal-iac/shoal/internal/tidb/takeover"
+	"github.com/shoal-iac/shoal/internal/tidb/tidbdisks"
 	"github.com/shoal-iac/shoal/internal/tidb/tidblive"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbstate"
@@ -32,8 +33,9 @@ type TidbClusterArgs struct {
 	LoadBalancer LoadBalancer
 	// Store is where backups are kept. It is required if Spec has Backup or Restore.
 	Store *ObjectStore
-	// Disks modifies and tags the volumes that exist. Only a cloud's Provision can give it, and it may be nil.
-	Disks DiskSteps
+	// Disks is a cloud's plan to modify and tag the volumes that exist. Only its Provision can set it, so pass it on
+	// as it is. It may be nil.
+	Disks *tidbdisks.Plan
 	// RootPassword is the password that root has in an adopted database, which Shoal never changes. It is required
 	// if Spec has Adopt, and always stored as a secret.
 	RootPassword pulumi.StringInput
@@ -208,5 +210,5 @@ func NewTidbCluster(ctx *pulumi.Context, name string, args TidbClusterArgs, opts
 	if err := c.build(guard); err != nil {
 		return nil, err
 	}
-	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"host": c.Host, "namespace": c.Namespace})
+	return c, step.Finish(ctx, c, pulumi.Map{"host": c.Host, "namespace": c.Namespace})
 }

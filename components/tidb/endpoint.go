@@ -20,6 +20,7 @@ import (
 const publishedAnnotation = "shoal/was-published"
 
 // Publisher makes a database's private endpoint. Get one from the ControlPlane of package aws or gcp.
+// Its methods are for Shoal's own packages.
 type Publisher = publish.Publisher
 
 func (c *TidbCluster) validateEndpoint(problems *problem.List) {

@@ -73,6 +73,5 @@ func (c *TidbCluster) awaitLacked(ctx context.Context, find lackFinder) error {
 }
 
 func (c *TidbCluster) lackTimeout() time.Duration {
-	timeout, _ := time.ParseDuration(c.doc.ReadyTimeout) // Validation has parsed it.
-	return min(timeout, lackTimeout)
+	return min(c.readyTimeout(), lackTimeout)
 }

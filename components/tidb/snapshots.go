@@ -9,6 +9,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/base/wait"
 	"github.com/shoal-iac/shoal/internal/deploy/edits"
 	"github.com/shoal-iac/shoal/internal/deploy/step"
@@ -33,7 +34,7 @@ func (c *TidbCluster) takeSnapshots(ready pulumi.Resource) (last pulumi.Resource
 	if c.doc.Backup != nil && !c.doc.HasFoundSchedule() {
 		source.Service = new(c.storeService())
 		c.run.OnDelete(c.deleteSnapshot)
-		for _, name := range c.doc.Backup.SnapshotNames() {
+		for _, name := range plain.Deref(c.doc.Backup.Snapshots) {
 			if last, err = c.declareSnapshot(name, ready, last, source); err != nil {
 				return nil, err
 			}
@@ -96,9 +97,8 @@ func (c *TidbCluster) snapshot(ctx context.Context, name, running string, since 
 }
 
 func (c *TidbCluster) poller(database tidblive.Database) tidblive.Poller {
-	timeout, _ := time.ParseDuration(c.doc.ReadyTimeout) // Validation has parsed it.
 	return func(ctx context.Context, done func(context.Context) error) error {
-		return wait.Until(ctx, timeout, c.run.Progress(c), database.WithWarnings(done))
+		return wait.Until(ctx, c.readyTimeout(), c.run.Progress(c), database.WithWarnings(done))
 	}
 }
 
@@ -107,7 +107,7 @@ func (c *TidbCluster) poller(database tidblive.Database) tidblive.Poller {
 func (c *TidbCluster) deleteSnapshot(args *pulumi.ResourceHookArgs) error {
 	rest, own := strings.CutPrefix(args.Name, c.name+snapshotInfix)
 	name, _, isInner := strings.Cut(rest, ".")
-	if !own || args.Type != step.Type || slices.Contains(c.doc.Backup.SnapshotNames(), name) || c.run.Destroying() {
+	if !own || args.Type != step.Type || slices.Contains(plain.Deref(c.doc.Backup.Snapshots), name) || c.run.Destroying() {
 		return nil
 	}
 	// This goes by the state, because the guard knows nothing of a snapshot whose update failed later on.

@@ -269,8 +269,7 @@ func (k *sqlKeeper) apply(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	timeout, _ := time.ParseDuration(k.doc.ReadyTimeout) // Validation has parsed it.
-	err = wait.Until(ctx, timeout, k.run.Progress(k.TidbCluster), func(ctx context.Context) error {
+	err = wait.Until(ctx, k.readyTimeout(), k.run.Progress(k.TidbCluster), func(ctx context.Context) error {
 		server, err := cluster.Reach(ctx)
 		if err == nil {
 			err = server.Apply(ctx, goal)

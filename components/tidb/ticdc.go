@@ -7,6 +7,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/deploy/kubeobject"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/feedrules"
 	"github.com/shoal-iac/shoal/internal/tidb/tidbobject"
 )
 
@@ -40,7 +41,7 @@ func (c *TidbCluster) validateTiCDC(problems *problem.List) {
 		switch {
 		case feed.Credentials != "" && c.args.SinkCredentials[feed.Credentials] == nil:
 			problems.Add(at.Field("credentials"), "is not among the SinkCredentials; add it there")
-		case c.args.Spec.SinkFolder(feed) == "":
+		case feedrules.RoleFolder(feed.Sink, feed.Credentials, c.args.Spec.Patch) == "":
 		case found != nil && found != c.doc.Ref().SinkAccount():
 			problems.Add(at.Field("sink"), "needs a role, which would take the service account %v from the adopted TiCDC; set credentials, or name that account in patch.spec.serviceAccount", found)
 		case c.args.SinkAnnotations == nil:

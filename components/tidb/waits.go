@@ -85,8 +85,7 @@ func (c *TidbCluster) await(ctx context.Context, done func(context.Context, tidb
 	if err != nil {
 		return err
 	}
-	timeout, _ := time.ParseDuration(c.doc.ReadyTimeout) // Validation has parsed it.
-	err = wait.Until(ctx, timeout, c.run.Progress(c), database.WithWarnings(func(ctx context.Context) error { return done(ctx, database) }))
+	err = wait.Until(ctx, c.readyTimeout(), c.run.Progress(c), database.WithWarnings(func(ctx context.Context) error { return done(ctx, database) }))
 	if wait.IsPermanent(err) {
 		return fmt.Errorf("%s is not ready: %w", c.doc.Name, err)
 	}
@@ -94,4 +93,9 @@ func (c *TidbCluster) await(ctx context.Context, done func(context.Context, tidb
 		return fmt.Errorf("%s is not ready: %w\nThe operator keeps working, and the next `pulumi up` waits again. To wait longer, raise readyTimeout", c.doc.Name, err)
 	}
 	return nil
+}
+
+func (c *TidbCluster) readyTimeout() time.Duration {
+	timeout, _ := time.ParseDuration(c.doc.ReadyTimeout) // Validation has parsed it.
+	return timeout
 }

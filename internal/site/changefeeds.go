@@ -7,6 +7,7 @@ import (
 	"github.com/shoal-iac/shoal/components/tidb/tidbspec"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
+	"github.com/shoal-iac/shoal/internal/rules/feedrules"
 )
 
 // SinkLogin is the secret that a changefeed's credentials name. The feeds of a site may share one.
@@ -29,7 +30,8 @@ var roleSchemes = map[string]string{"eks": "s3://", "gke": "gs://"}
 func (s Site) validateSinks(database string, problems *problem.List) {
 	spec := s.TidbClusters[database]
 	for _, name := range plain.Keys(spec.Changefeeds) {
-		at, folder := s.DatabasePath(database).Field("changefeeds").Key(name), spec.SinkFolder(spec.Changefeeds[name])
+		at, feed := s.DatabasePath(database).Field("changefeeds").Key(name), spec.Changefeeds[name]
+		folder := feedrules.RoleFolder(feed.Sink, feed.Credentials, spec.Patch)
 		switch own := roleSchemes[s.Platform.Facts().Key]; {
 		case folder == "", own != "" && strings.HasPrefix(folder, own):
 		case strings.HasPrefix(folder, "s3://"):

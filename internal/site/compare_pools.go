@@ -45,7 +45,7 @@ func refuseStranding(changes []change.Change, old, now Site) []change.Change {
 	for _, to := range now.Pools() {
 		for _, tenant := range to.Tenants {
 			from, existed := homes[tenant.Path]
-			if !existed || from.Path == to.Path || !tenant.HasVolumes() {
+			if !existed || from.Path == to.Path || !hasVolumes(tenant.Part) {
 				continue
 			}
 			i := slices.IndexFunc(changes, func(one change.Change) bool { return one.Path == tenant.Path.Field("pool") })

@@ -21,3 +21,8 @@ func ValidateExtraVolumes(at problem.Path, part tidbspec.Part, problems *problem
 		}
 	}
 }
+
+// hasVolumes reports whether the part's pods have any volume, and so cannot leave their zones.
+func hasVolumes(part tidbspec.Part) bool {
+	return part.Role.HasVolumes() || len(part.ExtraVolumes()) > 0
+}

@@ -57,7 +57,7 @@ func (s Site) Pools() map[string]Pool {
 				continue
 			}
 			pool.Tenants = append(pool.Tenants, tenant)
-			pool.HoldsVolumes = pool.HoldsVolumes || part.HasVolumes()
+			pool.HoldsVolumes = pool.HoldsVolumes || hasVolumes(part)
 			pools[PoolOf(name, part)] = pool
 		}
 	}
@@ -85,7 +85,7 @@ func dedicatedPool(on Platform, database string, part tidbspec.Part) nodespec.As
 			Taints:  []nodespec.Taint{{Key: "dedicated", Value: owner, Effect: "NoSchedule"}},
 		},
 		Dedicated:    true,
-		HoldsVolumes: part.HasVolumes(),
+		HoldsVolumes: hasVolumes(part),
 		LocalDisks:   part.Storage.Local,
 	}
 	if dedicate := on.Facts().Dedicate; dedicate != nil {

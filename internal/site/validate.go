@@ -78,11 +78,11 @@ func (s Site) validateSharing(at problem.Path, part tidbspec.Part, problems *pro
 		problems.Add(at.Field("pool"), "%q is not one of the site's pools; use one of: %s", part.Pool, strings.Join(plain.Keys(s.NodePools), ", "))
 	case pool.Spot:
 		problems.Add(at.Field("pool"), "%q has spot nodes, which can all be taken at once; use an on-demand pool", part.Pool)
-	case part.HasVolumes() && !s.Platform.Capacity(pool).KeepsZones:
+	case hasVolumes(part) && !s.Platform.Capacity(pool).KeepsZones:
 		problems.Add(at.Field("pool"), "a node of %q can come back in another zone, away from its volumes; set zonal: true on that pool", part.Pool)
 	case part.Replicas() > most:
 		problems.Add(at.Field("replicas"), "each of %d pods needs a node of its own, and %q has at most %d; enlarge the pool", part.Replicas(), part.Pool, most)
-	case part.HasVolumes() && most < len(pool.Zones):
+	case hasVolumes(part) && most < len(pool.Zones):
 		problems.Add(at.Field("pool"), "%q cannot keep a node in each of its %d zones, where volumes may be; enlarge it, or list fewer zones", part.Pool, len(pool.Zones))
 	}
 }

@@ -117,7 +117,7 @@ func (f File) validateSource(at problem.Path, target Site, restore tidbspec.Rest
 		problems.Warn(at.Field("from"), "the site %s has no database %q, so Shoal looks for the backups of a removed one; `shoal backups` lists them", site, name)
 	case source.Backup == nil:
 		problems.Add(at.Field("from"), "%s has no backup; add that there, or %s, or remove a restore that has finished", restore.From, byAddress)
-	case restore.Name != "" && !databaseimpact.IsUpgradeSnapshot(restore.Name) && !slices.Contains(source.Backup.SnapshotNames(), restore.Name):
+	case restore.Name != "" && !databaseimpact.IsUpgradeSnapshot(restore.Name) && !slices.Contains(plain.Deref(source.Backup.Snapshots), restore.Name):
 		problems.Add(at.Field("name"), "%q is not in the backup.snapshots of %s; add it there, or remove a restore that has finished", restore.Name, restore.From)
 	}
 }

@@ -25,7 +25,7 @@ const (
 	smallestHyperdiskGiB, iopsPerGiB = 4, 500
 )
 
-// Validate checks the volume. gib is its size, or zero if that is not known.
+// Validate checks the volume. gib is its size, or zero if that is not known. It is for Shoal's own packages.
 func (v Volume) Validate(at problem.Path, gib int, problems *problem.List) {
 	if v.Hyperdisk {
 		v.validateHyperdisk(at, gib, problems)

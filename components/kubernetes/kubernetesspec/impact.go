@@ -7,7 +7,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/change"
 )
 
-// SiteImpact says what editing each field of a Block does.
+// SiteImpact says what editing each field of a Block does. It is for Shoal's own packages.
 func SiteImpact() change.Table[Block] {
 	stores := change.Row[Block]{Impact: change.InPlace, Reason: "new backups use the new setting; earlier ones stay where they are"}
 	return change.Table[Block]{
@@ -33,7 +33,7 @@ func dropsLoadBalancers(_, now Block) change.Verdict {
 	return change.Is(change.InPlace, "the load balancers are deleted, and clients can then reach the databases only from inside the cluster").Warned()
 }
 
-// PoolImpact says what editing each field of a pool does.
+// PoolImpact says what editing each field of a pool does. It is for Shoal's own packages.
 func PoolImpact() change.Table[nodespec.Assigned] {
 	const unused = "It is `in-place` if no database uses the pool."
 	table := change.Table[nodespec.Assigned]{

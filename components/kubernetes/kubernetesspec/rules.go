@@ -17,7 +17,7 @@ var (
 	region    = regexp.MustCompile(`^[A-Za-z0-9][\w-]*$`)
 )
 
-// Validate checks a defaulted block.
+// Validate checks a defaulted block. It is for Shoal's own packages.
 func (b Block) Validate(at problem.Path, problems *problem.List) {
 	problems.Require(at.Field("storageClass"), b.StorageClass, className, "a name from `kubectl get storageclass`", "fast-ssd")
 	if own := b.LoadBalancers; own != nil {
@@ -53,7 +53,7 @@ func validateKey(at problem.Path, key string, problems *problem.List) {
 	}
 }
 
-// ValidatePool checks a pool of nodes that exist.
+// ValidatePool checks a pool of nodes that exist. It is for Shoal's own packages.
 func ValidatePool(at problem.Path, pool nodespec.Pool, problems *problem.List) {
 	PoolImpact().RefuseUnsupported(at, nodespec.Assigned{Pool: pool}, problems)
 	if len(pool.Selector) == 0 && len(pool.Taints) == 0 && !problems.Has(at) {

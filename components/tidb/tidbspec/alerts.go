@@ -44,11 +44,6 @@ func (a Alerts) Defaulted() Alerts {
 	}
 }
 
-// HasAlerts reports whether any Prometheus evaluates Shoal's alerts for the database.
-func (c Cluster) HasAlerts() bool {
-	return c.PrometheusOperator != nil || c.Monitoring != nil && c.Monitoring.Alerts != nil
-}
-
 func (c Cluster) validateAlerts(at problem.Path, problems *problem.List) {
 	if m := c.Monitoring; m != nil {
 		m.validateRemoteWriteAuth(at.Field("monitoring.remoteWriteAuth"), problems)

@@ -42,24 +42,12 @@ var feedName = regexp.MustCompile(`^[a-zA-Z0-9]+(-[a-zA-Z0-9]+)*$`)
 func (c Cluster) SinkFolders() []string {
 	var folders []string
 	for _, feed := range c.Changefeeds {
-		if folder := c.SinkFolder(feed); folder != "" {
+		if folder := feedrules.RoleFolder(feed.Sink, feed.Credentials, c.Patch); folder != "" {
 			folders = append(folders, folder)
 		}
 	}
 	slices.Sort(folders)
 	return slices.Compact(folders)
-}
-
-// SinkFolder is what one changefeed adds to SinkFolders, or empty.
-func (c Cluster) SinkFolder(feed Changefeed) string {
-	switch sink, _ := feedrules.Parse(feed.Sink); { // Validation reports the error.
-	case feed.Credentials != "" || plain.At(c.Patch, "spec", "serviceAccount") != nil:
-	case sink.Kind == feedrules.S3:
-		return "s3://" + sink.Folder()
-	case sink.Kind == feedrules.GCS && sink.Param("credentials-file") == "":
-		return "gs://" + sink.Folder()
-	}
-	return ""
 }
 
 func (c Cluster) runsTiCDC() bool {
@@ -102,7 +90,7 @@ func (c Cluster) validateChangefeeds(at problem.Path, problems *problem.List) {
 	}
 }
 
-// ChangefeedImpact says what editing each field of a changefeed does.
+// ChangefeedImpact says what editing each field of a changefeed does. It is for Shoal's own packages.
 func ChangefeedImpact() change.Table[Changefeed] {
 	return change.Table[Changefeed]{
 		"sink": {Impact: change.InPlace, Reason: feedrules.GoesOn, Override: editsSink,

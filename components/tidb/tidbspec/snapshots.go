@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/rules/databaseimpact"
@@ -19,16 +20,17 @@ var (
 )
 
 func (b *Backup) validateSnapshots(at problem.Path, problems *problem.List) {
-	for i, name := range b.SnapshotNames() {
+	for i, name := range plain.Deref(b.Snapshots) {
 		if !snapshotName.MatchString(name) {
 			problems.Add(at.Index(i), `%q is not a snapshot's name; use at most 40 lower-case letters, digits and "-", like "before-migration"`, name)
 		}
 	}
-	problems.Distinct(at, b.SnapshotNames())
+	problems.Distinct(at, plain.Deref(b.Snapshots))
 }
 
 func editsSnapshots(old, now Cluster) change.Verdict {
-	removed, added := without(old.Backup.SnapshotNames(), now.Backup.SnapshotNames()), without(now.Backup.SnapshotNames(), old.Backup.SnapshotNames())
+	before, after := plain.Deref(old.Backup.Snapshots), plain.Deref(now.Backup.Snapshots)
+	removed, added := without(before, after), without(after, before)
 	switch {
 	case len(removed) > 0:
 		verdict := change.Is(change.Delete, "these snapshots will be deleted from the bucket: %s", strings.Join(removed, ", ")).Warned()
@@ -56,12 +58,4 @@ func editsVersion(old, now Cluster) change.Verdict {
 		return databaseimpact.UpgradeWithNewBackup()
 	}
 	return change.Is(change.Rolling, "the snapshot %s is taken, and then %s: PD, TiFlash, TiKV, TiDB, TiCDC", databaseimpact.UpgradeSnapshot(now.Version), podsRoll)
-}
-
-// SnapshotNames is Snapshots, or nil.
-func (b Backup) SnapshotNames() []string {
-	if b.Snapshots == nil {
-		return nil
-	}
-	return *b.Snapshots
 }

@@ -1,13 +1,7 @@
 package tidbspec
 
 import (
-	"cmp"
-	"path"
-	"slices"
-	"strings"
-
 	"github.com/shoal-iac/shoal/components/nodespec"
-	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/change"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/rules/databaseform"
@@ -23,23 +17,6 @@ type SortVolume struct {
 	Class string `json:"class,omitempty"`
 }
 
-// SortFolder is the folder in which TiCDC sorts, and whether storageVolumes or the patch have a volume for it already.
-func (c Cluster) SortFolder() (folder string, mounted bool) {
-	if c.TiCDC == nil {
-		return "", false
-	}
-	folder, _ = c.TiCDC.Config["data-dir"].(string)
-	folder = path.Clean(cmp.Or(folder, databaseform.SortFolder))
-	// The patch has rules of its own for its shape.
-	mounts, _ := plain.Convert[[]struct{ MountPath string }](plain.At(c.Patch, "spec", string(TiCDC), "additionalVolumeMounts"))
-	for _, volume := range c.TiCDC.StorageVolumes {
-		mounts = append(mounts, struct{ MountPath string }{volume.MountPath})
-	}
-	return folder, slices.ContainsFunc(mounts, func(one struct{ MountPath string }) bool {
-		return one.MountPath != "" && strings.HasPrefix(folder+"/", path.Clean(one.MountPath)+"/")
-	})
-}
-
 func (c Cluster) validateSortVolumes(cluster problem.Path, problems *problem.List) {
 	for _, part := range c.Parts() {
 		if part.Component == nil || part.Component.SortVolume == nil {
@@ -51,7 +28,11 @@ func (c Cluster) validateSortVolumes(cluster problem.Path, problems *problem.Lis
 			continue
 		}
 		problems.Match(at.Field("class"), volume.Class, objectName, "a storage class's name", "fast-ssd")
-		switch folder, mounted := c.SortFolder(); {
+		var mounts []string
+		for _, extra := range part.ExtraVolumes() {
+			mounts = append(mounts, extra.MountPath)
+		}
+		switch folder, mounted := databaseform.SortFolder(c.TiCDC.Config, c.Patch, mounts); {
 		case volume.Size.Or("") == "0":
 			if volume.Class != "" {
 				problems.Add(at.Field("class"), "has no effect, as a size of 0 means no volume; remove it")

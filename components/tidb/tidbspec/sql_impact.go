@@ -11,7 +11,7 @@ import (
 
 const lowerIsRefused = "A lower number is refused."
 
-// SQLImpact says what editing each field of a SQL does.
+// SQLImpact says what editing each field of a SQL does. It is for Shoal's own packages.
 func SQLImpact() change.Table[SQL] {
 	return change.Table[SQL]{
 		"databases": {Impact: change.Create, Reason: "the database is created, unless it exists", Cases: "Taking a name out drops that database, and is a `delete`."},
@@ -22,7 +22,7 @@ func SQLImpact() change.Table[SQL] {
 	}
 }
 
-// UserImpact says what editing each field of a User does.
+// UserImpact says what editing each field of a User does. It is for Shoal's own packages.
 func UserImpact() change.Table[User] {
 	return change.Table[User]{
 		"grants": {Impact: change.InPlace, Reason: "new privileges are granted, and those that were taken out are revoked"},

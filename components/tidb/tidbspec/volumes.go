@@ -23,9 +23,6 @@ func (p Part) ExtraVolumes() []Volume {
 	return p.Component.StorageVolumes
 }
 
-// HasVolumes reports whether the part's pods have any volume, and so cannot leave their zones.
-func (p Part) HasVolumes() bool { return p.Role.HasVolumes() || len(p.ExtraVolumes()) > 0 }
-
 // NeedsClass reports whether some volume of the part takes its storage class from the part's Placement.
 func (p Part) NeedsClass() bool {
 	return p.Role.HasVolumes() || slices.ContainsFunc(p.ExtraVolumes(), func(volume Volume) bool { return volume.Class == "" })

@@ -34,6 +34,7 @@ func (l *LoadBalancers) addressRange() string {
 }
 
 // ValidateLoadBalancers checks the load balancers of a defaulted cluster. They are nil if it has none.
+// It is for Shoal's own packages.
 func (k Kubernetes) ValidateLoadBalancers(at problem.Path, balancers *LoadBalancers, problems *problem.List) {
 	if balancers != nil {
 		problems.CIDR(at.Field("loadBalancers.defaultCidr"), balancers.DefaultCIDR)

@@ -20,7 +20,7 @@ func PlaneRemoval() change.Verdict { return change.Is(change.Delete, site.Delete
 // ExistingRemoval is what removing the ControlPlane of an existing cluster does.
 func ExistingRemoval() change.Verdict { return change.Is(change.Delete, site.LeftRunning) }
 
-// CompareExisting is [site.CompareExisting].
+// CompareExisting is [site.CompareExisting] for the components, which may not import that package.
 func CompareExisting(old, now string, moved bool) change.Verdict {
 	return site.CompareExisting(old, now, moved)
 }

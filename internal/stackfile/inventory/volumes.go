@@ -9,6 +9,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/rules/databaseform"
 	"github.com/shoal-iac/shoal/internal/site/gke"
+	"github.com/shoal-iac/shoal/internal/site/sorting"
 	"github.com/shoal-iac/shoal/internal/stackfile"
 )
 
@@ -85,7 +86,7 @@ func claimsOf(at problem.Path, database *tidbspec.Cluster, part tidbspec.Part) [
 // sortVolume is that of a new TiCDC. Where the key is unset, one that is deployed keeps what it has.
 func sortVolume(database *tidbspec.Cluster) *tidbspec.SortVolume {
 	written := database.TiCDC.SortVolume
-	if _, mounted := database.SortFolder(); mounted || written == nil && database.Adopt != nil {
+	if _, mounted := sorting.Folder(*database); mounted || written == nil && database.Adopt != nil {
 		return nil
 	}
 	volume := *cmp.Or(written, &tidbspec.SortVolume{})

@@ -152,3 +152,8 @@ func (s Subject) certificateRules(limits tidbspec.Alerts) []Rule {
 			"{{ $labels.instance }} started before its certificate for clients was renewed; restart it"),
 	}
 }
+
+// Wanted reports whether any Prometheus evaluates Shoal's alerts for the database.
+func Wanted(spec tidbspec.Cluster) bool {
+	return spec.PrometheusOperator != nil || spec.Monitoring != nil && spec.Monitoring.Alerts != nil
+}

@@ -106,7 +106,7 @@ func (p *Plan) checkSchedule(problems *problem.List) {
 		problems.Warn(p.at.Field("imagePullSecrets"), kept)
 	}
 	const ownStore = "needs a store that Shoal has set up, and this schedule was handed over with its own" + anew
-	if len(now.SnapshotNames()) > 0 {
+	if len(plain.Deref(now.Snapshots)) > 0 {
 		problems.Add(p.at.Field("backup.snapshots"), ownStore)
 	}
 	if now.BeforeUpgrade {

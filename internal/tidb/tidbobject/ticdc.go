@@ -12,6 +12,7 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/problem"
 	"github.com/shoal-iac/shoal/internal/rules/databaseform"
+	"github.com/shoal-iac/shoal/internal/site/sorting"
 )
 
 // sortAnnotation on TiCDC's pods has the size and the class of their sorting volume, with a space between. It also
@@ -34,7 +35,7 @@ func SortVolumeOf(spec tidbspec.Cluster, deployed map[string]string) *tidbspec.S
 	if strings.HasPrefix(class, "tidb.") { // Shoal made it, and it follows the kind of machine.
 		class = ""
 	}
-	switch _, mounted := spec.SortFolder(); {
+	switch _, mounted := sorting.Folder(spec); {
 	case mounted:
 	case spec.TiCDC.SortVolume != nil:
 		if volume := *spec.TiCDC.SortVolume; volume.Size.Or("") != "0" {
@@ -58,7 +59,7 @@ func (d *Database) keepSortVolume(at problem.Path, cluster map[string]any, probl
 		mark, _ := plain.At(cluster, "spec", "ticdc", "annotations", sortAnnotation).(string)
 		d.deployedTiCDC = map[string]string{sortAnnotation: mark}
 	}
-	if _, mounted := d.SortFolder(); !mounted && d.TiCDC.SortVolume == nil && SortVolumeOf(d.Cluster, d.deployedTiCDC) == nil {
+	if _, mounted := sorting.Folder(d.Cluster); !mounted && d.TiCDC.SortVolume == nil && SortVolumeOf(d.Cluster, d.deployedTiCDC) == nil {
 		problems.Warn(at.Field("ticdc.sortVolume"), "TiCDC sorts on its nodes' disks, as it was deployed, and can fill them; set it to {}, which restarts the pods in turn, or to {size: 0} to keep it so")
 	}
 }
@@ -106,7 +107,7 @@ func (d Database) mountSortVolume(cluster map[string]any) {
 		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}, StorageClassName: &volume.Class,
 		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: quantity(volume.Size)}},
 	}
-	folder, _ := d.SortFolder()
+	folder, _ := sorting.Folder(d.Cluster)
 	add("additionalVolumes", corev1.Volume{Name: sortVolumeName, VolumeSource: corev1.VolumeSource{
 		Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: claim}},
 	}})
