@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=internal/schema/stack.json
-# docs/reference.md explains every key.
+# An EKS site with three databases. Its addresses and names are placeholders. docs/reference.md explains every key.
 config:
   shoal:protect: true
   shoal:tags:

@@ -20,6 +20,9 @@ func (e environment) deploy(ctx *pulumi.Context) error {
 	if err := components.RegisterHooks(ctx); err != nil {
 		return err
 	}
+	if err := aws.RegisterHooks(ctx); err != nil {
+		return err
+	}
 	// Whatever holds data can then be removed only with a call to components.Allow.
 	if err := components.RequireAllowances(ctx); err != nil {
 		return err

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../internal/schema/stack.json
-# A database that an application uses, and a copy of it. docs/databases.md has a page for each key.
+# A database that an application uses, and a copy of it. docs/databases.md links to a page for each feature.
 config:
   shoal:defaults:
     tidbCluster:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../internal/schema/stack.json
-# One stack with all four platforms. The sites share nothing, so you can update each with --target.
+# One stack on EKS, GKE, vSphere and OpenShift. The sites share nothing, so you can update each with --target.
 # Set the secrets shoal:dc-vcenter-password and shoal:edge-kubeconfig.
 config:
   shoal:tags: {team: storage}

@@ -37,7 +37,7 @@ config:
             - {key: batch, effect: NoSchedule}
         gateway:
           instanceType: c2-standard-8
-          # Three zones cannot share two nodes equally. zonal allows it, with one GKE node pool in each zone.
+          # Two nodes do not divide among three zones, so this pool is zonal: it has one GKE node pool in each zone.
           size: 2
           zonal: true
           role: gateway@example-platform.iam.gserviceaccount.com
