@@ -11,6 +11,7 @@ import (
 	"github.com/vmware/govmomi/find"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/pbm"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -48,8 +49,15 @@ func (s *Server) Seed(ctx context.Context, e Existing) error {
 	if err := errors.Join(in.datastore(ctx, host, e.Datastore), in.network(ctx, host, e.Network), in.policy(ctx, e.StoragePolicy)); err != nil {
 		return err
 	}
-	if _, err := finder.VirtualMachine(ctx, e.Template); err == nil || strings.Contains(e.Template, "missing") {
+	if strings.Contains(e.Template, "missing") {
 		return nil
+	}
+	if template, err := finder.VirtualMachine(ctx, e.Template); err == nil {
+		// The simulator makes a clone on its template's host, which may be in another stack's cluster.
+		if host, err = template.HostSystem(ctx); err != nil {
+			return err
+		}
+		return in.datastore(ctx, host, e.Datastore)
 	}
 	return in.template(ctx, e, pool)
 }
@@ -102,9 +110,14 @@ func childOrNew[T object.Reference](ctx context.Context, s *Server, parent T, na
 	return create()
 }
 
+// datastore mounts the one of that name on a host, and makes it if no host has it.
 func (s seeder) datastore(ctx context.Context, host *object.HostSystem, name string) error {
-	if _, err := s.finder.Datastore(ctx, name); err == nil {
-		return nil
+	if known, err := s.finder.Datastore(ctx, name); err == nil {
+		var mounts mo.HostSystem
+		if err := host.Properties(ctx, host.Reference(), []string{"datastore"}, &mounts); err != nil || slices.Contains(mounts.Datastore, known.Reference()) {
+			return err
+		}
+		name = known.Name()
 	}
 	system, err := host.ConfigManager().DatastoreSystem(ctx)
 	if err != nil {
