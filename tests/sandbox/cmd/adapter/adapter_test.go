@@ -22,14 +22,6 @@ import (
 	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 )
 
-func TestMain(m *testing.M) {
-	if os.Getenv(relayedProvider) != "" {
-		main()
-		return
-	}
-	m.Run()
-}
-
 // configured runs the real bridge and Terraform provider against a cloud. settings has its URL as %[1]s.
 func configured(t *testing.T, official plugin, settings string, cloud http.HandlerFunc) *adapter {
 	tools, err := toolchain.Installer{Root: "../../../..", Log: os.Stderr}.Pinned(t.Context())
@@ -59,10 +51,12 @@ func configured(t *testing.T, official plugin, settings string, cloud http.Handl
 	_, err = startBridge(official, provider, listener.Addr().String())
 	require.NoError(t, err)
 	stopBridge()
+	stopProvider()
 	require.FileExists(t, official.schemaFile())
 	bridge, err := startBridge(official, provider, listener.Addr().String())
 	require.NoError(t, err)
 	t.Cleanup(stopBridge)
+	t.Cleanup(func() { stopProvider() })
 	a := &adapter{plugin: official, bridge: func() (pulumirpc.ResourceProviderClient, error) { return bridge, nil }}
 	_, err = a.Configure(t.Context(), &pulumirpc.ConfigureRequest{Args: object(t, fmt.Sprintf(settings, server.URL)), AcceptSecrets: true})
 	require.NoError(t, err)

@@ -25,12 +25,6 @@ import (
 
 func main() {
 	plugins := map[string]plugin{aws.name: aws, gcp.name: gcp}
-	if provider := os.Getenv(relayedProvider); provider != "" {
-		if err := relay(plugins[os.Getenv(relayedPlugin)], provider); err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
 	if len(os.Args) < 4 {
 		log.Fatal("this is a Pulumi plugin, for the engine to start as: adapter aws|gcp TERRAFORM_PROVIDER ENGINE")
 	}
@@ -59,10 +53,9 @@ var stopBridge func()
 func startBridge(official plugin, provider, engine string) (pulumirpc.ResourceProviderClient, error) {
 	cmd := exec.Command(os.Getenv("SANDBOX_BRIDGE"), engine)
 	cmd.Stderr = os.Stderr
-	cmd.Env = append(os.Environ(), relayedProvider+"="+provider, relayedPlugin+"="+official.name)
-	provider, err := relayFor(provider)
+	provider, err := startRelay(official, provider)
 	if err != nil {
-		return nil, fmt.Errorf("installing the relay: %w", err)
+		return nil, fmt.Errorf("starting the relay: %w", err)
 	}
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {

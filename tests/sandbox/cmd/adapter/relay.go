@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -14,79 +13,51 @@ import (
 	"math"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
-// These variables tell this program to act as a Terraform provider: which one, and for which plugin.
-const relayedProvider, relayedPlugin = "SANDBOX_RELAYED_PROVIDER", "SANDBOX_RELAYED_PLUGIN"
+// greeter is what the bridge starts in the provider's place. It notes the bridge's certificate, and points it at the relay.
+// go-plugin's handshake is core version|protocol version|network|address|protocol|certificate.
+const greeter = `#!/bin/sh
+printf %%s "$PLUGIN_CLIENT_CERT" >"${0%%/*}/bridge.pem"
+echo '1|5|tcp|%s|grpc|%s'
+exec sleep 2147483647
+`
 
-// relayFor returns a path that the bridge takes for the provider's. It goes when the sandbox's TMPDIR does.
-func relayFor(provider string) (string, error) {
-	self, err := os.Executable()
+// startRelay stands between the bridge and a Terraform provider: see hideErrors and keepSchema. The provider starts at once,
+// so that it is ready with the bridge. The result is a path that the bridge takes for the provider's.
+func startRelay(official plugin, provider string) (string, error) {
+	dir, err := os.MkdirTemp("", "relay") // It goes when the sandbox's TMPDIR does.
 	if err != nil {
 		return "", err
 	}
-	dir, err := os.MkdirTemp("", "relay")
+	config, err := mutualTLS(filepath.Join(dir, "bridge.pem"))
 	if err != nil {
 		return "", err
-	}
-	path := filepath.Join(dir, filepath.Base(provider))
-	return path, os.Symlink(self, path)
-}
-
-// relay stands between the bridge and a Terraform provider, until the provider ends. See hideErrors and keepSchema.
-func relay(official plugin, provider string) error {
-	cmd := exec.Command(provider)
-	// With no certificate to expect, the provider serves its Unix socket without TLS.
-	cmd.Env, cmd.Stderr = append(os.Environ(), "PLUGIN_CLIENT_CERT="), os.Stderr
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("starting the provider: %w", err)
-	}
-	// go-plugin's handshake is core version|protocol version|network|address|protocol|certificate.
-	line, _ := bufio.NewReader(stdout).ReadString('\n')
-	handshake := strings.Split(line, "|")
-	if len(handshake) < 5 || handshake[2] != "unix" {
-		return fmt.Errorf("the provider's handshake is %q", line)
-	}
-	conn, err := grpc.NewClient("unix:"+handshake[3], grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)))
-	if err != nil {
-		return err
-	}
-	config, err := mutualTLS(os.Getenv("PLUGIN_CLIENT_CERT"))
-	if err != nil {
-		return err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return err
+		return "", err
 	}
-	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(config)), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.UnknownServiceHandler(official.forwardTo(conn)))
+	path, certificate := filepath.Join(dir, filepath.Base(provider)), base64.RawStdEncoding.EncodeToString(config.Certificates[0].Certificate[0])
+	if err := os.WriteFile(path, fmt.Appendf(nil, greeter, listener.Addr(), certificate), 0o755); err != nil {
+		return "", err
+	}
+	started := sync.OnceValues(func() (*grpc.ClientConn, error) { return startProvider(provider, filepath.Join(dir, "provider.log")) })
+	go func() { _, _ = started() }() // Each call reports the error.
+	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(config)), grpc.MaxRecvMsgSize(math.MaxInt32), grpc.UnknownServiceHandler(official.forwardTo(started)))
 	go func() { _ = server.Serve(listener) }()
-	fmt.Printf("%s|%s|tcp|%s|grpc|%s\n", handshake[0], handshake[1], listener.Addr(),
-		base64.RawStdEncoding.EncodeToString(config.Certificates[0].Certificate[0]))
-	_, _ = io.Copy(io.Discard, stdout)
-	return cmd.Wait()
+	return path, nil
 }
 
-// mutualTLS admits only the bridge, as go-plugin's own server does.
-func mutualTLS(clientPEM string) (*tls.Config, error) {
-	clients := x509.NewCertPool()
-	if !clients.AppendCertsFromPEM([]byte(clientPEM)) {
-		return nil, errors.New("the bridge has sent no certificate")
-	}
+// mutualTLS admits only the bridge, as go-plugin's own server does. The file is there by the time that it calls.
+func mutualTLS(bridgeFile string) (*tls.Config, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
@@ -96,16 +67,19 @@ func mutualTLS(clientPEM string) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tls.Config{
-		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}},
-		ClientAuth:   tls.RequireAndVerifyClientCert, ClientCAs: clients,
-	}, nil
+	own := []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}}
+	return &tls.Config{Certificates: own, GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
+		bridge, err := os.ReadFile(bridgeFile)
+		clients := x509.NewCertPool()
+		clients.AppendCertsFromPEM(bridge)
+		return &tls.Config{Certificates: own, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: clients}, err
+	}}, nil
 }
 
 const getSchema, applyChange = "/tfplugin5.Provider/GetSchema", "/tfplugin5.Provider/ApplyResourceChange"
 
 // forwardTo passes on any call. An Empty keeps the fields that it does not know, so it can carry every message.
-func (p plugin) forwardTo(provider *grpc.ClientConn) grpc.StreamHandler {
+func (p plugin) forwardTo(started func() (*grpc.ClientConn, error)) grpc.StreamHandler {
 	return func(_ any, bridge grpc.ServerStream) error {
 		method, _ := grpc.MethodFromServerStream(bridge)
 		if method == getSchema {
@@ -114,6 +88,10 @@ func (p plugin) forwardTo(provider *grpc.ClientConn) grpc.StreamHandler {
 				answer.ProtoReflect().SetUnknown(schema)
 				return bridge.SendMsg(answer)
 			}
+		}
+		provider, err := started()
+		if err != nil {
+			return err
 		}
 		call, err := provider.NewStream(bridge.Context(), &grpc.StreamDesc{ServerStreams: true, ClientStreams: true}, method)
 		if err != nil {
