@@ -34,7 +34,7 @@ func runAll() error {
 	for _, one := range []struct {
 		name string
 		run  func(bench) error
-	}{{"command", command}, {"invalid", invalid}, {"tofu", againstTofu}, {"hundred", hundred}, {"parallel", parallel}} {
+	}{{"command", command}, {"invalid", invalid}, {"tofu", againstTofu}, {"hundred", hundred}, {"deployed", deployed}, {"parallel", parallel}} {
 		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], one.name) {
 			continue
 		}

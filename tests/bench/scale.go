@@ -82,6 +82,38 @@ func hundred(b bench) error {
 	return nil
 }
 
+// deployed compares 100 running databases with 10, in a preview that finds nothing to change and in `shoal status`.
+func deployed(b bench) error {
+	shoal, err := filepath.Abs(filepath.Join(root, "bin", "shoal"))
+	if err != nil {
+		return err
+	}
+	stack, err := b.box.NewStack(b.ctx, "many", nil)
+	if err != nil {
+		return err
+	}
+	status := func() error {
+		_, err := run(stack.Command(b.ctx, shoal, "status", stack.Name), 0)
+		return err
+	}
+	times := map[int][]time.Duration{}
+	for _, count := range []int{10, 100} {
+		fmt.Printf("Deploying %d databases, which takes about %d min\n", count, 1+count/50)
+		if err := stack.Write(b.ctx, stacktest.Many(count).Text()); err != nil {
+			return err
+		}
+		if err := b.up(stack)(); err != nil {
+			return err
+		}
+		if times[count], err = medians(3, b.unchanged(stack), status); err != nil {
+			return err
+		}
+	}
+	compare("Preview of 100 deployed databases, against 10", times[100][0], times[10][0])
+	compare("Status of 100 deployed databases, against 10", times[100][1], times[10][1])
+	return nil
+}
+
 // delays are about a tenth of what AWS takes. Every other call takes a round trip.
 var delays = map[string]time.Duration{
 	"POST /clusters": time.Minute, "POST /clusters/*/node-groups": 12 * time.Second,
