@@ -1,11 +1,10 @@
-# One set of flags for every build, or the SDKs compile twice. tests/sandbox/toolchain uses the same.
-# The providers' SDKs are huge and hardly run, so they are not optimised.
-export GOFLAGS := -trimpath -buildvcs=false '-gcflags=github.com/pulumi/pulumi-.../sdk/...=-N -l -dwarf=false'
+# One set of flags for every build, or everything compiles twice. docs/building.md explains them.
+export GOFLAGS := $(shell cat goflags)
 
 .PHONY: tools lint unit test soak bench prices demo need-go
 
 define install
-	@echo "Checking the tools. The first time, this step compiles for about a minute before it says more."
+	@echo "Checking the tools. The first time, this step compiles for up to a minute before it says more."
 	@go -C tests run ./sandbox/cmd/tools $(1)
 endef
 
@@ -14,9 +13,10 @@ tools: need-go
 
 lint: need-go
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
+	@echo "Linting. The first time, this takes about 8 minutes on two cores."
 	go vet ./...
 	go -C tests vet -tags soak ./...
-	go -C tests build -tags noaws,nogcp,novsphere ./sandbox
+	go -C tests build -tags noaws,nogcp,nohelmsdk,novsphere ./sandbox
 	@linter=$$(go -C tests run ./sandbox/cmd/tools -which golangci-lint) && \
 		echo "golangci-lint run, in both modules" && "$$linter" run && cd tests && "$$linter" run
 
@@ -31,25 +31,30 @@ endef
 
 # -short leaves out the two tests that go through every key.
 unit: need-go
+	@echo "Testing. This takes about 5 minutes on two cores, and longer the first time."
 	$(call test-packages,-short ./...)
 
 # The tests that build outside the checkout take their modules from the cache, which tidying fills.
 # A new module also looks into cloud.google.com/go/compute for the package of compute/metadata.
 test: tools
+	@echo "Testing the packages, for about 6 minutes on two cores."
 	$(call test-packages,-timeout 30m ./...)
 	go mod tidy -diff
 	go -C tests/sqlsyntax test -count=1 .
 	go -C / mod download "$$(go list -m -f '{{.Path}}@{{.Version}}' cloud.google.com/go/compute)"
+	@echo "Testing in the sandbox, for about 25 minutes on two cores."
 	go -C tests test -v -count=1 -p 1 -timeout 75m ./...
 
 # Left to itself, the fuzzer spends nearly all its time shrinking inputs that pass.
 soak: tools
+	@echo "Soaking, for up to two hours."
 	go -C tests test -v -count=1 -timeout 120m -tags soak -run Soak .
 	go test ./internal/stackfile -run '^$$' -fuzz FuzzLoad -fuzztime 5m -fuzzminimizetime 10x
 	go test ./internal/cli/eksctl -run '^$$' -fuzz FuzzImport -fuzztime 5m -fuzzminimizetime 10x
 
-# ONLY names some of: command invalid tofu hundred parallel
+# ONLY names some of: command invalid tofu hundred deployed parallel
 bench: tools
+	@echo "Measuring. All the benchmarks take about 13 minutes on two cores."
 	go -C tests run -ldflags "-s -w" ./bench $(ONLY)
 
 # REGIONS names some such as aws/eu-west-1 gcp/europe-west4. Without it, every table is refreshed.

@@ -11,9 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/shoal-iac/shoal/internal/base/buildtag"
 	"github.com/shoal-iac/shoal/internal/base/names"
 	"github.com/shoal-iac/shoal/internal/base/plain"
 	"github.com/shoal-iac/shoal/internal/cli/policy"
+	"github.com/shoal-iac/shoal/tests/sandbox/toolchain"
 )
 
 func TestAnyCluster(t *testing.T) {
@@ -56,6 +58,11 @@ func TestAnyCluster(t *testing.T) {
 	}
 	require.Contains(t, s.outputs, "tidbEndpoints")
 	assert.Empty(t, s.preview().steps)
+
+	// The README has this site's program built with every tag. The rest of the test runs that one.
+	lean := toolchain.Installer{Root: "..", Log: t.Output(), Tags: append(buildtag.All(), buildtag.NoHelmSDK)}
+	s.scratch.Env["SANDBOX_PROGRAM"] = must(lean.Program(t.Context(), ".."))
+	assert.Empty(t, s.preview().steps, "the tags change what is declared")
 	s.refused(edits{orders + "tikv.resources": `{cpu: "64", memory: 8Gi}`}, "short of CPU")
 
 	s.destroy()

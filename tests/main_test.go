@@ -17,7 +17,7 @@ var box *sandbox.Sandbox
 
 func TestMain(m *testing.M) {
 	// An update mostly waits, so more can run than there are cores. A flag still overrides this.
-	_ = flag.Set("test.parallel", "3")
+	_ = flag.Set("test.parallel", "4")
 	// A test that ran this machine's aws command by mistake would otherwise look for credentials beyond loopback.
 	_ = os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	var err error

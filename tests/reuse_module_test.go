@@ -44,7 +44,7 @@ func publish(t *testing.T) *outside {
 		writeFile(t, filepath.Join(repository, name), content)
 	}
 	o.env = []string{
-		"GOMODCACHE=" + o.moduleCache, "GOCACHE=" + known[1], "GOBIN=" + filepath.Join(dir, "bin"), "GOFLAGS=" + toolchain.GoFlags,
+		"GOMODCACHE=" + o.moduleCache, "GOCACHE=" + known[1], "GOBIN=" + filepath.Join(dir, "bin"), "GOFLAGS=" + must(toolchain.GoFlags("..")),
 		"GOSUMDB=off", "GOTOOLCHAIN=local", "GOWORK=off", "GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + filepath.Join(dir, "gitconfig"),
 	}
 	o.sources = map[string][]string{

@@ -29,6 +29,7 @@ func TestTheWorkflowsKeyTheProgramByItsSource(t *testing.T) {
 		return shell(edit + "\ngit add -A\n" + steps[0].Run + `tail -1 "$GITHUB_OUTPUT"`)
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), must(os.ReadFile("../Pulumi.yaml")), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "goflags"), must(os.ReadFile("../goflags")), 0o600))
 	key := keyAfter(`git init -q -b main; mkdir docs internal; echo /bin/ > .gitignore; echo 'module m' > go.mod; echo 'package main; func main() {}' > main.go`)
 	require.Regexp(t, `^key=shoal-program-[0-9a-f]{40,}\n$`, key)
 	assert.Equal(t, key, keyAfter("echo a | tee Pulumi.prod.yaml README.md > docs/a.md"))

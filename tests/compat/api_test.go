@@ -18,11 +18,15 @@ import (
 const root, module = "../..", "github.com/shoal-iac/shoal"
 
 // goEnv lets every checkout share one compiled copy of the SDKs.
-func goEnv() []string { return append(os.Environ(), "GOFLAGS="+toolchain.GoFlags, "GOWORK=off") }
+func goEnv(t *testing.T) []string {
+	flags, err := toolchain.GoFlags(root)
+	require.NoError(t, err)
+	return append(os.Environ(), "GOFLAGS="+flags, "GOWORK=off")
+}
 
 // apiOf loads the public packages of a checkout. Without NeedDeps or NeedSyntax, they come from export data.
 func apiOf(t *testing.T, dir string) *apidiff.Module {
-	config := &packages.Config{Context: t.Context(), Dir: dir, Env: goEnv(), Mode: packages.NeedName | packages.NeedTypes}
+	config := &packages.Config{Context: t.Context(), Dir: dir, Env: goEnv(t), Mode: packages.NeedName | packages.NeedTypes}
 	loaded, err := packages.Load(config, "./components/...")
 	require.NoError(t, err)
 	require.NotEmpty(t, loaded)

@@ -24,7 +24,7 @@ type shoal struct{ binary, dir string }
 func build(t *testing.T, source, workDir string) shoal {
 	binary := filepath.Join(t.TempDir(), "shoal")
 	command := exec.CommandContext(t.Context(), "go", "build", "-ldflags", "-s -w", "-o", binary, "./cmd/shoal")
-	command.Dir, command.Env = source, goEnv()
+	command.Dir, command.Env = source, goEnv(t)
 	said, err := command.CombinedOutput()
 	require.NoError(t, err, "%s", said)
 	return shoal{binary, workDir}

@@ -21,9 +21,9 @@ runs:
         key: ${{ steps.source.outputs.key }}
     - if: steps.cache.outputs.cache-hit != 'true'
       run: |
-        echo "No program is cached for this source. Building it takes up to about 9 minutes."
+        echo "No program is cached for this source. Building it takes 4 minutes or more."
         rm -f bin/shoal-program
-        go build -buildvcs=false -trimpath -ldflags "-w -s" -o bin/shoal-program .
+        GOFLAGS="$(cat goflags) ${GOFLAGS:-}" go build -ldflags "-w -s" -o bin/shoal-program .
       shell: bash
     # Other events, such as pull_request_target, can have a pull request's code and still write to the cache of main.
     - if: steps.cache.outputs.cache-hit != 'true' && contains(fromJSON('["push", "schedule", "workflow_dispatch", "pull_request"]'), github.event_name)

@@ -16,7 +16,7 @@ func (in Installer) CloudInit(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := cached("cloud-init", nil, "", func(dir string) error {
+	dir, err := cached("cloud-init", nil, func(dir string) error {
 		const unpack = `mkdir -p "$0" && cd "$0" && apt-get download cloud-init && dpkg-deb --extract cloud-init_*.deb .`
 		return run(exec.CommandContext(ctx, "sh", "-c", unpack, dir))
 	})

@@ -2,9 +2,7 @@ package toolchain
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 )
 
@@ -39,16 +37,14 @@ func (in Installer) WhileFetching(ctx context.Context, build func(context.Contex
 func (in Installer) downloadModules(ctx context.Context) {
 	building := false
 	for _, tool := range in.pinnedTools(&Tools{}) {
-		module, sources, _ := in.sourcesOf(tool)
-		dir, _ := cacheFolder(tool.module, sources, strings.Join(tool.args, " "))
-		if _, err := os.Stat(filepath.Join(dir, complete)); err != nil {
+		if must, _ := in.mustBuild(ctx, tool); must {
 			building = true
-			_ = goCommand(ctx, module, "list", "-deps", tool.args[len(tool.args)-1]).Run()
+			_ = in.goCommand(ctx, in.moduleOf(tool), append([]string{"list", "-deps"}, tool.args...)...).Run()
 		}
 	}
 	// With no tool to compile first, there is nothing to get ahead of.
 	if building {
-		_ = goCommand(ctx, in.Root, "list", "-deps", "-tags="+in.tags(), ".").Run()
-		_ = goCommand(ctx, filepath.Join(in.Root, "tests"), "list", "-deps", "-tags="+in.tags(), "./sandbox/cmd/sandbox").Run()
+		_ = in.goCommand(ctx, in.Root, "list", "-deps", "-tags="+in.tags(), ".").Run()
+		_ = in.goCommand(ctx, filepath.Join(in.Root, "tests"), "list", "-deps", "-tags="+in.tags(), "./sandbox/cmd/sandbox").Run()
 	}
 }

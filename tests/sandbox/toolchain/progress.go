@@ -110,7 +110,7 @@ func (c *compilation) measure(list *exec.Cmd) {
 func (in Installer) goBuild(ctx context.Context, label, dir, out string, args ...string) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	cmd := goCommand(ctx, dir, append([]string{"build", "-v", "-o", out}, args...)...)
+	cmd := in.goCommand(ctx, dir, append([]string{"build", "-v", "-o", out}, args...)...)
 	stderr, err := cmd.StderrPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -119,7 +119,7 @@ func (in Installer) goBuild(ctx context.Context, label, dir, out string, args ..
 		return fmt.Errorf("%s: %w", cmd, err)
 	}
 	progress := &compilation{begun: map[string]bool{}}
-	list := goCommand(ctx, dir, append([]string{"list", "-deps", "-f", staleFiles}, args...)...)
+	list := in.goCommand(ctx, dir, append([]string{"list", "-deps", "-f", staleFiles}, args...)...)
 	defer time.AfterFunc(sizingDelay, func() { progress.measure(list) }).Stop()
 	defer in.report("Building "+label, progress.left)()
 
@@ -139,10 +139,4 @@ func (in Installer) goBuild(ctx context.Context, label, dir, out string, args ..
 		return fmt.Errorf("%s: %w\n%s", cmd, err, said.String())
 	}
 	return nil
-}
-
-func goCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS="+GoFlags)
-	return cmd
 }

@@ -43,7 +43,7 @@ func TestAFailedBuildGivesTheCompilersWords(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module broken\n"), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\n\nfunc main() { absent() }\n"), 0o600))
-	assert.ErrorContains(t, Installer{Log: io.Discard}.Build(t.Context(), dir, filepath.Join(dir, "out"), ""), "undefined: absent")
+	assert.ErrorContains(t, Installer{Root: "../../..", Log: io.Discard}.Build(t.Context(), dir, filepath.Join(dir, "out")), "undefined: absent")
 }
 
 func TestAFailedInstallationEndsTheBuildBesideIt(t *testing.T) {

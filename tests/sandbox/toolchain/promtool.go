@@ -13,7 +13,7 @@ func Promtool(ctx context.Context) (string, error) {
 	if installed, err := exec.LookPath("promtool"); err == nil {
 		return installed, nil
 	}
-	dir, err := cached("promtool", nil, "", func(dir string) error {
+	dir, err := cached("promtool", nil, func(dir string) error {
 		const unpack = `mkdir -p "$0" && cd "$0" && { apt-get download promtool || apt-get download prometheus; } && ` +
 			`dpkg-deb --fsys-tarfile *.deb | tar -x ./usr/bin/promtool && rm *.deb`
 		return run(exec.CommandContext(ctx, "sh", "-c", unpack, dir))

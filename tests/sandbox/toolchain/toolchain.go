@@ -6,17 +6,13 @@ package toolchain
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/shoal-iac/shoal/internal/base/buildtag"
 )
@@ -31,11 +27,9 @@ const (
 	VSphereVersion    = "4.17.0"
 )
 
-// GoFlags are the Makefile's. With any others the providers' SDKs would compile twice.
-const GoFlags = "-trimpath -buildvcs=false '-gcflags=github.com/pulumi/pulumi-.../sdk/...=-N -l -dwarf=false'"
-
 const (
 	environmentFile = "tests/sandbox/environment.yml"
+	flagsFile       = "goflags"
 	strip           = "-s -w"
 )
 
@@ -56,6 +50,8 @@ type Installer struct {
 	Log  io.Writer
 	// Tags leave platforms out of the programs, and the tools that only those platforms need out of Tools.
 	Tags []buildtag.Tag
+	// PinnedPulumi has the CLI built even if a later one is installed.
+	PinnedPulumi bool
 }
 
 // FindRoot returns the project's root, which is dir or a folder above it.
@@ -135,175 +131,4 @@ func (in Installer) tags() string {
 		words[i] = string(tag)
 	}
 	return strings.Join(words, ",")
-}
-
-// Conda installs environment.yml and returns its prefix.
-func (in Installer) Conda(ctx context.Context) (string, error) {
-	return in.Environment(ctx, "moto, Kubernetes and the Terraform providers", environmentFile)
-}
-
-// Environment installs the conda environment that a file of the project lists, and returns its prefix.
-func (in Installer) Environment(ctx context.Context, label, file string) (string, error) {
-	file = filepath.Join(in.Root, file)
-	return cached("conda", []string{file}, "", func(dir string) error {
-		for _, name := range []string{"micromamba", "mamba", "conda"} {
-			if _, err := exec.LookPath(name); err != nil {
-				continue
-			}
-			_, _ = fmt.Fprintf(in.Log, "Installing %s with %s (once, about 2 minutes)\n", label, name)
-			defer in.report("Installing "+label, countdown(2*time.Minute))()
-			return run(exec.CommandContext(ctx, name, "env", "create", "--yes", "--quiet", "--prefix", dir, "--file", file))
-		}
-		return errors.New("the sandbox needs micromamba, mamba or conda on PATH; install one and try again")
-	})
-}
-
-// Program builds the main package in dir into the project's bin folder. Go skips the link when
-// nothing has changed.
-func (in Installer) Program(ctx context.Context, dir string) (string, error) {
-	sum := sha256.Sum256([]byte(dir + in.tags()))
-	return in.NamedProgram(ctx, dir, fmt.Sprintf("%s-%x", filepath.Base(dir), sum[:4]))
-}
-
-// NamedProgram is Program for sources whose folder differs from run to run.
-func (in Installer) NamedProgram(ctx context.Context, dir, name string) (string, error) {
-	out := filepath.Join(in.Root, "bin", "programs", name)
-	unlock, err := lock(out)
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-	return out, in.Build(ctx, dir, out, strip)
-}
-
-// Build makes the program out from the main package in dir. A new program is announced, and so is a long wait.
-func (in Installer) Build(ctx context.Context, dir, out, ldflags string) error {
-	label := filepath.Base(dir)
-	if dir == in.Root {
-		label = "Shoal's program"
-	}
-	if len(in.Tags) > 0 {
-		label += " with the tags " + in.tags()
-	}
-	if _, err := os.Stat(out); err != nil {
-		_, _ = fmt.Fprintln(in.Log, "Building", label)
-	}
-	return in.goBuild(ctx, label, dir, out, "-tags="+in.tags(), "-ldflags", ldflags, ".")
-}
-
-// goTool is a program pinned by a module under tests/sandbox/tools.
-type goTool struct {
-	path                    *string
-	module, binary, minutes string
-	args                    []string
-}
-
-func (in Installer) pinnedTools(tools *Tools) []goTool {
-	all := []goTool{
-		{&tools.Pulumi, "pulumi", "pulumi", "5", []string{
-			"-ldflags", strip + " -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v" + PulumiVersion,
-			"github.com/pulumi/pulumi/pkg/v3/cmd/pulumi",
-		}},
-		{&tools.LanguageHost, "language", "pulumi-language-go-host", "1", []string{
-			"-ldflags", strip, "github.com/pulumi/pulumi/sdk/v3/go/pulumi-language-go",
-		}},
-		{&tools.Bridge, "bridge", "bridge", "3", []string{
-			"-ldflags", strip, "github.com/pulumi/pulumi-terraform-bridge/v3/dynamic",
-		}},
-		{&tools.KubernetesPlugin, "kubernetes", "pulumi-resource-kubernetes", "9", []string{
-			"-ldflags", strip + " -X github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version=v" + KubernetesVersion,
-			".",
-		}},
-	}
-	return slices.DeleteFunc(all, func(tool goTool) bool {
-		return tool.path == &tools.Bridge && !in.keeps(buildtag.NoAWS) && !in.keeps(buildtag.NoGCP)
-	})
-}
-
-// sourcesOf gives a tool's module, and the files in it.
-func (in Installer) sourcesOf(tool goTool) (module string, sources []string, err error) {
-	module = filepath.Join(in.Root, "tests/sandbox/tools", tool.module)
-	sources, err = filepath.Glob(filepath.Join(module, "*"))
-	return module, sources, err
-}
-
-func (in Installer) pinned(ctx context.Context, tool goTool) (string, error) {
-	module, sources, err := in.sourcesOf(tool)
-	if err != nil {
-		return "", err
-	}
-	dir, err := cached(tool.module, sources, strings.Join(tool.args, " "), func(dir string) error {
-		_, _ = fmt.Fprintf(in.Log, "Building %s (once, about %s min on two cores)\n", tool.binary, tool.minutes)
-		return in.goBuild(ctx, tool.binary, module, filepath.Join(dir, tool.binary), tool.args...)
-	})
-	return filepath.Join(dir, tool.binary), err
-}
-
-// complete is the marker that tells a whole folder from half of one, since a conda prefix cannot be moved into place.
-const complete = ".complete"
-
-func cacheFolder(name string, sources []string, flags string) (string, error) {
-	hash := sha256.New()
-	hash.Write([]byte(flags))
-	for _, source := range sources {
-		data, err := os.ReadFile(source)
-		if err != nil {
-			return "", err
-		}
-		hash.Write(data)
-	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	return filepath.Join(cache, "shoal", fmt.Sprintf("%s-%x", name, hash.Sum(nil)[:6])), nil
-}
-
-// cached returns the folder for these sources and flags, and has create fill it if need be.
-func cached(name string, sources []string, flags string, create func(dir string) error) (string, error) {
-	dir, err := cacheFolder(name, sources, flags)
-	if err != nil {
-		return "", err
-	}
-	unlock, err := lock(dir)
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-
-	marker := filepath.Join(dir, complete)
-	if _, err := os.Stat(marker); err == nil {
-		return dir, nil
-	}
-	if err := os.RemoveAll(dir); err != nil {
-		return "", err
-	}
-	if err := create(dir); err != nil {
-		return "", err
-	}
-	return dir, os.WriteFile(marker, nil, 0o644)
-}
-
-// lock keeps other processes from making path at the same time.
-func lock(path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
-	}
-	file, err := os.Create(path + ".lock")
-	if err != nil {
-		return nil, err
-	}
-	unlock = func() { _ = file.Close() }
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
-		unlock()
-		return nil, fmt.Errorf("locking %s: %w", path, err)
-	}
-	return unlock, nil
-}
-
-func run(cmd *exec.Cmd) error {
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", cmd, err, output)
-	}
-	return nil
 }

@@ -16,7 +16,7 @@ import (
 
 func main() {
 	which := flag.String("which", "", "install only the conda packages, and print the path of this `program`")
-	demo := flag.String("demo", "", "make only what this stack `file` needs, and bin/demo-sandbox to run it")
+	demo := flag.String("demo", "", "make only bin/demo-sandbox, with the platforms of this stack `file`")
 	stamp := flag.String("stamp", "", "the `source` that bin/shoal says it was built from")
 	flag.Parse()
 	if err := install(context.Background(), *which, *demo, *stamp); err != nil {
@@ -58,23 +58,28 @@ func install(ctx context.Context, which, demo, stamp string) error {
 		}
 		return installer.WhileFetching(ctx, func(ctx context.Context) error { return buildSandbox(ctx, installer, "demo-sandbox") })
 	}
-	return installer.WhileFetching(ctx, func(ctx context.Context) error {
-		if err := buildSandbox(ctx, installer, "sandbox"); err != nil {
-			return err
-		}
-		return installer.Build(ctx, filepath.Join(root, "cmd/shoal"), filepath.Join(root, "bin/shoal"), "-X main.stamp="+stamp)
-	}, installForTests)
+	installer.PinnedPulumi = true
+	return installer.WhileFetching(ctx, func(ctx context.Context) error { return buildAll(ctx, installer, stamp) }, installForTests)
 }
 
-// buildSandbox makes the sandbox's command, and all that it runs.
-func buildSandbox(ctx context.Context, installer toolchain.Installer, name string) error {
+func buildAll(ctx context.Context, installer toolchain.Installer, stamp string) error {
 	if _, err := installer.All(ctx); err != nil {
 		return err
 	}
 	if _, err := installer.Program(ctx, installer.Root); err != nil {
 		return err
 	}
-	return installer.Build(ctx, filepath.Join(installer.Root, "tests/sandbox/cmd/sandbox"), filepath.Join(installer.Root, "bin", name), "-s -w")
+	if err := buildSandbox(ctx, installer, "sandbox"); err != nil {
+		return err
+	}
+	// The command spends its time in Shoal's own packages, so they are optimised.
+	return installer.Build(ctx, filepath.Join(installer.Root, "cmd/shoal"), filepath.Join(installer.Root, "bin/shoal"),
+		"-gcflags=github.com/shoal-iac/...=-dwarf=false", "-ldflags", "-X main.stamp="+stamp)
+}
+
+// buildSandbox makes the sandbox's command, which makes whatever else it misses when it starts.
+func buildSandbox(ctx context.Context, installer toolchain.Installer, name string) error {
+	return installer.Build(ctx, filepath.Join(installer.Root, "tests/sandbox/cmd/sandbox"), filepath.Join(installer.Root, "bin", name), "-ldflags", "-s -w")
 }
 
 func installForTests(ctx context.Context) error {
@@ -87,7 +92,7 @@ func installForTests(ctx context.Context) error {
 	return nil
 }
 
-// spareTags gives the build tags of the platforms that a stack file does not use. It refuses a file that it cannot
+// spareTags gives the build tags with which a program can deploy a stack file. It refuses a file that it cannot
 // tell that of, rather than compile for minutes first.
 func spareTags(path string) ([]buildtag.Tag, error) {
 	config, err := read(path, stackfile.Parse)
@@ -105,7 +110,7 @@ func spareTags(path string) ([]buildtag.Tag, error) {
 	if !problems.Usable() {
 		return nil, fmt.Errorf("%s is invalid:\n%w", path, problems.Err())
 	}
-	return needs.Spare(file), nil
+	return append(needs.Spare(file), buildtag.NoHelmSDK), nil
 }
 
 func read(path string, parse func([]byte) (stackfile.Config, error)) (stackfile.Config, error) {
