@@ -13,6 +13,7 @@ tools: need-go
 
 lint: need-go
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "Run gofmt -w on:" $$unformatted; exit 1; }
+	@! grep -rl '^//go:build soak' tests | xargs grep '^func Test' | grep -v 'func TestSoak' || { echo "Begin these names with TestSoak, or make soak skips them"; exit 1; }
 	@echo "Linting. The first time, this takes about 8 minutes on two cores."
 	go vet ./...
 	go -C tests vet -tags soak ./...

@@ -14,7 +14,7 @@ import (
 	"github.com/shoal-iac/shoal/tests/sandbox/awsfake"
 )
 
-func TestTheOwnerOfAnEKSClusterCarriesOn(t *testing.T) {
+func TestSoakTheOwnerOfAnEKSClusterCarriesOn(t *testing.T) {
 	t.Parallel()
 	const pool = "sites.west.nodePools.apps"
 	s := newStack(t, "lodger", "../examples/stacks/existing-clouds.yaml", edits{"sites": `{
