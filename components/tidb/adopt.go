@@ -50,7 +50,7 @@ func (c *TidbCluster) planAdoption(ctx *pulumi.Context) error {
 	if c.doc.HasFoundSchedule() && c.args.Store != nil && c.args.Store.Bucket != nil {
 		found := c.doc.Origin.Spec.Backup.Bucket
 		if given := step.ResolvedArg(ctx, c.args.Store.Bucket, found); given != "" && given != found {
-			c.adoption.Refusals.Add(tidbstate.PathOf(run, c.name).Field("backup.bucket"), "the schedule that is handed over writes to %q; name that bucket", found)
+			c.adoption.Refusals.Add(tidbstate.PathOf(run, c.name).Field("backup.bucket"), "the schedule that is taken over writes to %q; name that bucket", found)
 		}
 	}
 	return nil

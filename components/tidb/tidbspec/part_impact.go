@@ -79,9 +79,9 @@ func PartImpact() change.Table[anyPart] {
 		"remoteWrite":   {Impact: change.Rolling, Reason: monitorRolls},
 
 		"remoteWriteAuth": {Impact: change.Rolling, Reason: monitorRolls,
-			Cases: "A new value of the secret restarts nothing. The key is refused for a TidbMonitor that was handed over."},
+			Cases: "A new value of the secret restarts nothing. The key is refused for a TidbMonitor that was taken over."},
 		"alerts": {Impact: change.Rolling, Reason: monitorRolls + "; alerts, and samples for remoteWrite, gain or lose the labels stack, site and database",
-			Cases: "It is refused for a TidbMonitor that was handed over."},
+			Cases: "It is refused for a TidbMonitor that was taken over."},
 		"alerts.backupOlderThan": alertLimit, "alerts.logBackupLag": alertLimit, "alerts.changefeedLag": alertLimit,
 		"alerts.volumeUsedPercent": alertLimit, "alerts.certificateExpiresIn": alertLimit,
 	}

@@ -35,7 +35,7 @@ func (c cluster) checkBackups(ctx context.Context, subject string, at home, spec
 		return []Row{unknown(subject, "schedule", err)}
 	}
 	i := slices.IndexFunc(schedules, func(one tidbapi.Schedule) bool {
-		if spec.Adopt != nil { // A schedule that was handed over keeps its name.
+		if spec.Adopt != nil { // A schedule that was taken over keeps its name.
 			return one.Spec.BackupTemplate.BR.Cluster == at.name
 		}
 		return one.Metadata.Name == tidbapi.SnapshotSchedule || strings.HasPrefix(one.Metadata.Name, tidbapi.LogSchedulePrefix)

@@ -77,7 +77,7 @@ func (p *Plan) checkMonitor(problems *problem.List) {
 	if now.RetentionDays == 0 && now.PrometheusVersion != was.PrometheusVersion {
 		problems.Add(p.at.Field("monitoring.retentionDays"), "is missing, and another version of Prometheus needs it; set it")
 	}
-	const own = "needs Shoal's own start command, and the TidbMonitor that was handed over keeps its own; remove monitoring and run `pulumi up`, which deletes that TidbMonitor, and then add it again"
+	const own = "needs Shoal's own start command, and the TidbMonitor that was taken over keeps its own; remove monitoring and run `pulumi up`, which deletes that TidbMonitor, and then add it again"
 	if now.Alerts != nil {
 		problems.Add(p.at.Field("monitoring.alerts"), own)
 	}
@@ -85,7 +85,7 @@ func (p *Plan) checkMonitor(problems *problem.List) {
 		problems.Add(p.at.Field("monitoring.remoteWriteAuth"), own)
 	}
 	if now.Expose || now.Dashboard {
-		problems.Add(p.at.Field("monitoring"), "was handed over, so it keeps its own Services and gets no dashboard; remove expose and dashboard")
+		problems.Add(p.at.Field("monitoring"), "was taken over, so it keeps its own Services and gets no dashboard; remove expose and dashboard")
 	}
 }
 
@@ -93,19 +93,19 @@ func (p *Plan) checkSchedule(problems *problem.List) {
 	const anew = "; to change that, remove backup and run `pulumi up`, which keeps the files, and then add it again"
 	now, was := p.Spec.Backup, p.Origin.Spec.Backup
 	if now.Log != was.Log {
-		problems.Add(p.at.Field("backup.log"), "the schedule was handed over with it set to %t"+anew, was.Log)
+		problems.Add(p.at.Field("backup.log"), "the schedule was taken over with it set to %t"+anew, was.Log)
 	}
 	if now.Bucket != was.Bucket {
-		problems.Add(p.at.Field("backup.bucket"), "the schedule was handed over with the bucket %q"+anew, was.Bucket)
+		problems.Add(p.at.Field("backup.bucket"), "the schedule was taken over with the bucket %q"+anew, was.Bucket)
 	}
-	const kept = "does not reach the jobs of the backup schedule that was handed over, which keeps its own" + anew
+	const kept = "does not reach the jobs of the backup schedule that was taken over, which keeps its own" + anew
 	if p.Spec.ImageRegistry != p.Origin.Spec.ImageRegistry {
 		problems.Warn(p.at.Field("imageRegistry"), kept)
 	}
 	if !slices.Equal(p.Spec.ImagePullSecrets, p.Origin.Spec.ImagePullSecrets) {
 		problems.Warn(p.at.Field("imagePullSecrets"), kept)
 	}
-	const ownStore = "needs a store that Shoal has set up, and this schedule was handed over with its own" + anew
+	const ownStore = "needs a store that Shoal has set up, and this schedule was taken over with its own" + anew
 	if len(plain.Deref(now.Snapshots)) > 0 {
 		problems.Add(p.at.Field("backup.snapshots"), ownStore)
 	}
@@ -113,6 +113,6 @@ func (p *Plan) checkSchedule(problems *problem.List) {
 		problems.Add(p.at.Field("backup.beforeUpgrade"), ownStore)
 	}
 	if now.Prune != nil && *now.Prune {
-		problems.Add(p.at.Field("backup.prune"), "Shoal prunes only the folders of its own schedules, and this one was handed over"+anew)
+		problems.Add(p.at.Field("backup.prune"), "Shoal prunes only the folders of its own schedules, and this one was taken over"+anew)
 	}
 }

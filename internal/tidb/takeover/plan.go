@@ -203,7 +203,7 @@ func (s search) findCluster(ctx context.Context, live finder) error {
 	return err
 }
 
-// findCompanion gives the first TidbMonitor or BackupSchedule of the database that can be handed over, or nil. earlier
+// findCompanion gives the first TidbMonitor or BackupSchedule of the database that can be taken over, or nil. earlier
 // is what an update before found, which may have failed after writing to it.
 func (s search) findCompanion(ctx context.Context, live finder, resource string, earlier map[string]any) (map[string]any, error) {
 	all, err := live.list(ctx, resource)

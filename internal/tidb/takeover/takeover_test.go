@@ -267,7 +267,7 @@ func TestEditsThatCannotLandAreRefused(t *testing.T) {
 		"monitoring: {alerts: {}}":                     "monitoring.alerts: needs Shoal's own start command",
 		"monitoring: {remoteWriteAuth: {a: {url: b}}}": "monitoring.remoteWriteAuth: needs Shoal's own start command",
 		"monitoring: {expose: true}":                   "keeps its own Services",
-		"backup: {bucket: new}":                        `handed over with the bucket "old"`,
+		"backup: {bucket: new}":                        `taken over with the bucket "old"`,
 		"backup: {prune: true}":                        "backup.prune",
 	} {
 		assert.ErrorContains(t, w.refusal(file), want, file)

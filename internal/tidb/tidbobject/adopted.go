@@ -22,7 +22,7 @@ import (
 // what it would write now. So adoption changes nothing, and a component gets a TemplateAnnotation only with an edit
 // that restarts it anyway.
 type Origin struct {
-	// Cluster is the TidbCluster. Monitor and Schedule are nil unless they have been handed over.
+	// Cluster is the TidbCluster. Monitor and Schedule are nil unless they have been taken over.
 	Cluster, Monitor, Schedule map[string]any
 	// Spec and Placements say what those objects were.
 	Spec       tidbspec.Cluster
@@ -48,7 +48,7 @@ func (d Database) asFound() Database {
 
 func (d Database) adoptedCluster() (map[string]any, error) {
 	was := d.asFound()
-	// Stores need an account only for an identity in the cloud, and a schedule that is handed over has its access.
+	// Stores need an account only for an identity in the cloud, and a schedule that is taken over has its access.
 	if was.Backup = nil; d.HasFoundSchedule() || d.Endpoint != "" {
 		d.Backup = nil
 	}

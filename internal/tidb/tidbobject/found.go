@@ -9,17 +9,17 @@ import (
 	"github.com/shoal-iac/shoal/internal/base/versions"
 )
 
-// HasFoundMonitor reports whether the database's monitoring is a TidbMonitor that was handed over.
+// HasFoundMonitor reports whether the database's monitoring is a TidbMonitor that was taken over.
 func (d Database) HasFoundMonitor() bool {
 	return d.Monitoring != nil && d.Origin != nil && d.Origin.Monitor != nil
 }
 
-// HasFoundSchedule reports whether its backups are a BackupSchedule that was handed over.
+// HasFoundSchedule reports whether its backups are a BackupSchedule that was taken over.
 func (d Database) HasFoundSchedule() bool {
 	return d.Backup != nil && d.Origin != nil && d.Origin.Schedule != nil
 }
 
-// FoundMonitor is the TidbMonitor that was handed over, with the edits since.
+// FoundMonitor is the TidbMonitor that was taken over, with the edits since.
 func (d Database) FoundMonitor() map[string]any {
 	was, object := d.asFound(), plain.Clone(d.Origin.Monitor)
 	spec, old, now := object["spec"].(table), plain.Tree(was.Monitor().Spec), plain.Tree(d.Monitor().Spec)
@@ -47,7 +47,7 @@ func (d Database) monitorVersions() table {
 	return table{"prometheus": table{"version": d.Monitoring.PrometheusVersion}, "grafana": table{"version": d.Monitoring.GrafanaVersion}}
 }
 
-// FoundSchedule is the BackupSchedule that was handed over, with the edits since. It keeps its name and its store, so
+// FoundSchedule is the BackupSchedule that was taken over, with the edits since. It keeps its name and its store, so
 // its Backups stay and its log backup runs on.
 func (d Database) FoundSchedule() map[string]any {
 	was, object := d.asFound(), plain.Clone(d.Origin.Schedule)
@@ -68,7 +68,7 @@ func (d Database) scheduleSettings() table {
 	return table{"schedule": d.Backup.Schedule, "maxReservedTime": strconv.Itoa(24*d.Backup.RetentionDays) + "h"}
 }
 
-// BackupAddress is the folder that the schedule which was handed over writes its snapshots to.
+// BackupAddress is the folder that the schedule which was taken over writes its snapshots to.
 func (o Origin) BackupAddress() string {
 	for _, holder := range [][]string{{"spec", "backupTemplate"}, {"spec"}} {
 		for _, store := range [][2]string{{"s3", "s3://"}, {"gcs", "gs://"}} {
