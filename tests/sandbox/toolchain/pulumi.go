@@ -26,10 +26,15 @@ func installedPulumi(ctx context.Context) string {
 	cmd := exec.CommandContext(ctx, path, "version")
 	cmd.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
 	version, err := cmd.Output()
-	if err != nil || semver.Compare(strings.TrimSpace(string(version)), "v"+PulumiVersion) < 0 {
+	if err != nil || !newEnough(string(version)) {
 		return ""
 	}
 	return path
+}
+
+// newEnough judges what `pulumi version` has printed.
+func newEnough(printed string) bool {
+	return semver.Compare(strings.TrimSpace(printed), "v"+PulumiVersion) >= 0
 }
 
 // copyOfPulumi parts a CLI from the language host beside it, which it would prefer to the sandbox's.

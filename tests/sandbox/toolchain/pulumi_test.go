@@ -35,3 +35,11 @@ func TestAnInstalledPulumiSparesItsBuild(t *testing.T) {
 	t.Setenv("PATH", filepath.Dir(used))
 	assert.Equal(t, used, installedPulumi(t.Context()), "the copy runs")
 }
+
+func TestAnOlderPulumiDoesNotServe(t *testing.T) {
+	for printed, serves := range map[string]bool{
+		"v" + PulumiVersion + "\n": true, "v3.1000.0\n": true, "v3.99.0\n": false, "v" + PulumiVersion + "-alpha.1\n": false, "\n": false,
+	} {
+		assert.Equal(t, serves, newEnough(printed), "%q", printed)
+	}
+}
