@@ -78,7 +78,7 @@ func (j *SnoWorkerJoin) identify() error {
 	if j.run.RunningWithMocks() {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(j.run.Lifetime(), surveyTimeout)
+	ctx, cancel := j.kube.WithTimeout(j.run.Lifetime(), surveyTimeout)
 	defer cancel()
 	switch j.survey, _, err = j.read(ctx); {
 	case err == nil && last != nil && last.ID != j.survey.ID:

@@ -57,7 +57,7 @@ func (o *Operator) rely(run *step.Run, name string, on foreign, parent pulumi.Re
 	}}
 	if last != nil && !run.RunningWithMocks() {
 		work.Survey = func() reliance {
-			ctx, cancel := context.WithTimeout(run.Lifetime(), installed.Patience)
+			ctx, cancel := o.kube.WithTimeout(run.Lifetime(), installed.Patience)
 			defer cancel()
 			if fault, err := o.judge(ctx, on, before.Need, o.firstSurvey); err != nil {
 				o.warnUnchecked(err)

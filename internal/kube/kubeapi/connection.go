@@ -19,6 +19,13 @@ var ErrNoCluster = errors.New("the cluster does not exist yet")
 // Connection gives the same client each time. It blocks until the kubeconfig is resolved.
 type Connection func() (*Client, error)
 
+// WithTimeout limits a look at the cluster. Its time begins once the kubeconfig is resolved, which can take as long
+// as the cluster's own update.
+func (connect Connection) WithTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	_, _ = connect() // The look reports the error.
+	return context.WithTimeout(ctx, limit)
+}
+
 // Await covers the seconds that new access takes to work. command is the one that gives tokens.
 func (connect Connection) Await(ctx context.Context, command string, progress wait.Report) error {
 	client, err := connect()

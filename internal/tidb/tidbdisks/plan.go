@@ -155,8 +155,7 @@ func (p *Plan) drifted(under pulumi.Resource, what string, ask func(context.Cont
 	if p.run.RunningWithMocks() {
 		return false
 	}
-	_, _ = p.Kube() // The wait for the cluster's own update does not count. The keeper reports the error.
-	ctx, cancel := context.WithTimeout(p.run.Lifetime(), patience)
+	ctx, cancel := p.Kube.WithTimeout(p.run.Lifetime(), patience)
 	defer cancel()
 	drift := false
 	keeper, err := p.keeper(ctx)
