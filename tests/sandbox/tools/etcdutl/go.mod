@@ -1,6 +1,6 @@
 module github.com/shoal-iac/shoal/tests/sandbox/tools/etcdutl
 
-go 1.26.8
+go 1.26.6
 
 tool go.etcd.io/etcd/etcdutl/v3
 

@@ -1,6 +1,6 @@
 module github.com/shoal-iac/shoal/tests/sandbox/tools/language
 
-go 1.26.8
+go 1.26.6
 
 tool github.com/pulumi/pulumi/sdk/v3/go/pulumi-language-go
 

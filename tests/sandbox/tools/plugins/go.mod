@@ -1,6 +1,6 @@
 module github.com/shoal-iac/shoal/tests/sandbox/tools/plugins
 
-go 1.26.8
+go 1.26.6
 
 require github.com/pulumi/pulumi-kubernetes/provider/v4 v4.0.0-20260115033456-f47bc2d6f199
 

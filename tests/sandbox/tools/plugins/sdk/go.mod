@@ -2,4 +2,4 @@
 // Only its components ConfigFile, ConfigGroup, Directory and helm.sh/v4:Chart use those names, and Shoal declares none of them.
 module github.com/pulumi/pulumi-kubernetes/sdk/v4
 
-go 1.26.8
+go 1.26.6
