@@ -30,7 +30,7 @@ define test-packages
 		echo "go test $(1)" && SHOAL_PROMTOOL="$$promtool" SHOAL_KUBE_BIN=$$(dirname "$$server") SHOAL_MYSQLD="$$mysqld" go test $(1)
 endef
 
-# -short leaves out the two tests that go through every key.
+# -short leaves out the tests that go through every key, and those that build etcdutl.
 unit: need-go
 	@echo "Testing. This takes about 5 minutes on two cores, and longer the first time."
 	$(call test-packages,-short ./...)
@@ -52,6 +52,7 @@ soak: tools
 	go -C tests test -v -count=1 -timeout 120m -tags soak -run Soak .
 	go test ./internal/stackfile -run '^$$' -fuzz FuzzLoad -fuzztime 5m -fuzzminimizetime 10x
 	go test ./internal/cli/eksctl -run '^$$' -fuzz FuzzImport -fuzztime 5m -fuzzminimizetime 10x
+	go test ./internal/cli/report -run '^$$' -fuzz FuzzTextStaysText -fuzztime 1m -fuzzminimizetime 10x
 
 # ONLY names some of: command invalid tofu hundred deployed parallel
 bench: tools
