@@ -38,12 +38,12 @@ unit: need-go
 # The tests that build outside the checkout take their modules from the cache, which tidying fills.
 # A new module also looks into cloud.google.com/go/compute for the package of compute/metadata.
 test: tools
-	@echo "Testing the packages, for about 6 minutes on two cores."
+	@echo "Testing the packages, for 6 to 9 minutes on two cores."
 	$(call test-packages,-timeout 30m ./...)
 	go mod tidy -diff
 	go -C tests/sqlsyntax test -count=1 .
 	go -C / mod download "$$(go list -m -f '{{.Path}}@{{.Version}}' cloud.google.com/go/compute)"
-	@echo "Testing in the sandbox, for about 25 minutes on two cores."
+	@echo "Testing in the sandbox, for about 30 minutes on two cores."
 	go -C tests test -v -count=1 -p 1 -timeout 75m ./...
 
 # Left to itself, the fuzzer spends nearly all its time shrinking inputs that pass.
