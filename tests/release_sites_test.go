@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/pulumi/pulumi/sdk/v3/go/auto/optup"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -104,8 +105,25 @@ func (s *stack) admitHosts() {
 		})
 	}
 	if booted {
-		s.up()
+		s.up(s.exceptGKE()...)
 	}
+}
+
+// exceptGKE keeps an update from the GKE sites. The first release would replace a cluster that has turned on L4 subsetting.
+func (s *stack) exceptGKE() []optup.Option {
+	var targets []string
+	hasGKE := false
+	for key, spec := range s.loaded().Sites {
+		if spec.GKE != nil {
+			hasGKE = true
+		} else {
+			targets = append(targets, "**::"+key, "**::"+key+"/**", "**::"+key+".**")
+		}
+	}
+	if !hasGKE {
+		return nil
+	}
+	return []optup.Option{optup.Target(targets)}
 }
 
 func (c cluster) allNodes() []string {
